@@ -1,0 +1,25 @@
+# The settings that every target of this project shares.
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+function(waitlab_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${waitlab_SOURCE_DIR}>
+                                              $<BUILD_INTERFACE:${waitlab_SOURCE_DIR}/hooks/include>)
+  # Designated initialisers leave fields at their defaults on purpose.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                         -Wno-missing-field-initializers $<$<BOOL:${WAITLAB_WERROR}>:-Werror>)
+  # Source locations in reports are relative to the checkout.
+  target_compile_options(${target} PRIVATE -fmacro-prefix-map=${waitlab_SOURCE_DIR}/=)
+endfunction()
+
+function(waitlab_library target)
+  add_library(${target} STATIC ${ARGN})
+  waitlab_configure(${target})
+endfunction()
+
+function(waitlab_executable target)
+  add_executable(${target} ${ARGN})
+  waitlab_configure(${target})
+endfunction()

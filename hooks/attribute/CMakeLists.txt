@@ -1,0 +1,2 @@
+waitlab_library(waitlab_attribute account.cc)
+target_link_libraries(waitlab_attribute PUBLIC waitlab_trace)

@@ -1,0 +1,1 @@
+waitlab_library(waitlab_trace input_error.cc trace.cc)

@@ -45,6 +45,9 @@ class Command {
   virtual ExitStatus run() = 0;
 };
 
+// Every command, in the order of --help.
+std::vector<std::unique_ptr<Command>> make_commands();
+
 std::unique_ptr<Command> make_attribute_command();
 
 }  // namespace waitlab::cli

@@ -1,0 +1,17 @@
+include(GoogleTest)
+
+set(WAITLAB_TEST_SEED 1 CACHE STRING "rapidcheck's seed, fixed so that a failure repeats")
+
+# waitlab_test(NAME SOURCES file... LIBRARIES target...): one executable, one ctest case per test.
+function(waitlab_test target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  waitlab_executable(${target} ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE ${arg_LIBRARIES} GTest::gtest_main rapidcheck)
+  target_compile_definitions(${target} PRIVATE WAITLAB_CORPUS_DIR="${PROJECT_SOURCE_DIR}/corpus")
+  # Test bodies compile several times faster unoptimised; the code under test keeps its flags.
+  target_compile_options(${target} PRIVATE -O0)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES ENVIRONMENT "RC_PARAMS=seed=${WAITLAB_TEST_SEED}")
+endfunction()
+
+add_subdirectory(cli)

@@ -1,0 +1,11 @@
+#include "cli/command.h"
+
+namespace waitlab::cli {
+
+std::vector<std::unique_ptr<Command>> make_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_attribute_command());
+  return commands;
+}
+
+}  // namespace waitlab::cli

@@ -1,0 +1,25 @@
+// Files for the commands. The path "-" is standard input or output. Failures are InputErrors.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hooks/trace/trace.h"
+
+namespace waitlab::cli {
+
+// Merges the files, each of which may be compressed with gzip.
+Trace read_traces(const std::vector<std::string>& paths);
+
+// The bytes as they are, never decompressed.
+std::string read_file(const std::string& path, size_t size_limit_bytes);
+
+// A reader sees the old contents or the new, never a part. Devices and pipes are written in place.
+void write_file_atomically(const std::string& path, std::string_view contents);
+
+// How messages name the input at `path`.
+std::string input_name(const std::string& path);
+
+}  // namespace waitlab::cli

@@ -1,0 +1,96 @@
+#include "hooks/trace/trace_builder.h"
+
+#include <algorithm>
+
+#include "hooks/trace/trace_limits.h"
+
+namespace waitlab {
+namespace {
+
+[[noreturn]] void fail_on_conflict(int32_t pid, int64_t seq, const FileLine& where) {
+  const std::string cause = "two different rows have seq " + std::to_string(seq);
+  if (pid == 0) {
+    where.fail(cause + "; if they come from different backends, add the owner_pid column");
+  }
+  where.fail(cause + " for pid " + std::to_string(pid) +
+             "; either tracing was restarted, which resets seq, or the pid was reused, or a "
+             "spreadsheet rounded the values; read each recording on its own");
+}
+
+}  // namespace
+
+std::string_view TraceBuilder::add_file(std::string_view file_name) {
+  return files_.emplace_back(file_name);
+}
+
+void TraceBuilder::add(int32_t pid, const Row& row, const FileLine& where) {
+  Backend& target = backend(pid, where);
+  std::vector<Row>& rows = target.rows;
+  target.last_file_index = files_.size() - 1;
+  if (!target.unsorted.empty() || (!rows.empty() && row.seq <= rows.back().seq)) {
+    // Overlapping polls repeat most of their rows. Dropping those here saves their memory.
+    const auto sorted_end = rows.end() - static_cast<ptrdiff_t>(target.unsorted.size());
+    const auto same = std::ranges::lower_bound(rows.begin(), sorted_end, row.seq, {}, &Row::seq);
+    if (same != sorted_end && same->seq == row.seq) {
+      if (*same != row) fail_on_conflict(pid, row.seq, where);
+      return;
+    }
+    target.unsorted.push_back({.seq = row.seq,
+                               .file_index = static_cast<uint32_t>(target.last_file_index),
+                               .line = static_cast<uint32_t>(where.line)});
+  }
+  if (++record_count_ > kTraceRecordsMax) {
+    where.fail("more than the limit of " + std::to_string(kTraceRecordsMax) + " records");
+  }
+  duration_sum_ns_ += row.duration_ns();
+  if (duration_sum_ns_ > kTraceTimeNsMax) {
+    where.fail("the durations add up to more than the limit of 146 years");
+  }
+  rows.push_back(row);
+}
+
+Trace TraceBuilder::finish() && {
+  for (auto& [pid, backend] : backends_) {
+    if (!backend.unsorted.empty()) sort(pid, backend);
+    if (pid == 0) check_is_one_backend(backend);
+    trace_.backends.push_back({.pid = pid, .rows = std::move(backend.rows)});
+  }
+  return std::move(trace_);
+}
+
+TraceBuilder::Backend& TraceBuilder::backend(int32_t pid, const FileLine& where) {
+  if (recent_backend_ != nullptr && recent_pid_ == pid) return *recent_backend_;
+  const auto [entry, is_new] = backends_.try_emplace(pid);
+  if (is_new) entry->second.first_file_index = files_.size() - 1;
+  if (backends_.size() > kTraceBackendsMax) {
+    where.fail("more than the limit of " + std::to_string(kTraceBackendsMax) + " backends");
+  }
+  recent_pid_ = pid;
+  recent_backend_ = &entry->second;
+  return entry->second;
+}
+
+void TraceBuilder::sort(int32_t pid, Backend& backend) const {
+  std::vector<Row>& rows = backend.rows;
+  std::ranges::sort(rows, {}, &Row::seq);
+  rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+  const auto conflict = std::ranges::adjacent_find(rows, {}, &Row::seq);
+  if (conflict != rows.end()) {
+    const auto origin = std::ranges::find(backend.unsorted.rbegin(), backend.unsorted.rend(),
+                                          conflict->seq, &Origin::seq);
+    fail_on_conflict(pid, conflict->seq, {files_[origin->file_index], origin->line});
+  }
+  backend.unsorted = std::vector<Origin>();
+}
+
+// Files without owner_pid are taken for polls of one backend. Its clock cannot run backwards.
+void TraceBuilder::check_is_one_backend(const Backend& backend) const {
+  if (backend.first_file_index == backend.last_file_index) return;
+  if (std::ranges::is_sorted(backend.rows, {}, &Row::timestamp_ns)) return;
+  FileLine{files_[backend.last_file_index]}.fail(
+      "this file and " + files_[backend.first_file_index] +
+      " lack owner_pid, and their timestamps do not fit one backend; add the column, or read "
+      "each file on its own");
+}
+
+}  // namespace waitlab

@@ -1,2 +1,3 @@
+add_subdirectory(record)
 add_subdirectory(trace)
 add_subdirectory(attribute)

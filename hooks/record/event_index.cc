@@ -1,0 +1,32 @@
+#include "hooks/record/event_index.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace waitlab::record {
+
+EventIndex::EventIndex(uint32_t max_tranches)
+    : max_tranches_(max_tranches), tranches_(std::bit_ceil(std::max(32U, 2 * max_tranches))) {}
+
+EventIndex::Lookup EventIndex::find_or_admit_tranche(uint32_t id) {
+  constexpr uint32_t kGoldenRatio = 2654435761;
+  const auto mask = static_cast<uint32_t>(tranches_.size() - 1);
+  uint32_t place = id * kGoldenRatio & mask;
+  // Probe to an empty place even when the table is full: the tranche may have been admitted.
+  for (; tranches_[place].entry != kEmpty; place = (place + 1) & mask) {
+    if (tranches_[place].id == id) return {Outcome::kKnown, tranches_[place].entry - 1};
+  }
+  if (tranche_count_ == max_tranches_) return {Outcome::kTrancheOverflow, 0};
+  ++tranche_count_;
+  tranches_[place] = {.id = id, .entry = ++row_count_};
+  return {Outcome::kAdmitted, row_count_ - 1};
+}
+
+void EventIndex::clear() {
+  if (row_count_ != tranche_count_) flat_.fill(kEmpty);
+  if (tranche_count_ != 0) std::fill_n(&tranches_[0], tranches_.size(), Tranche{});
+  row_count_ = 0;
+  tranche_count_ = 0;
+}
+
+}  // namespace waitlab::record

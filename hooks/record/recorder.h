@@ -1,0 +1,88 @@
+// One process's recording: turns its waits and the server's signals into statistics and records.
+//
+// Only its own process calls it. Every entry point runs under the wait point's guard, so a wait in
+// a signal handler, or on one of the recorder's own locks, cannot re-enter it. The two wait hooks
+// never allocate, lock, wait or raise.
+//
+// The end hook only parks the wait. It runs with the awaited lock held, where any time spent is
+// time that others queue for; the counting is done at the next wait, marker or flush().
+#pragma once
+
+#include "hooks/record/collector.h"
+#include "hooks/record/reference_markers.h"
+#include "hooks/record/scope_tracker.h"
+#include "hooks/record/wait_point.h"
+
+namespace waitlab::record {
+
+class Recorder {
+ public:
+  // Touches no shared memory. REQUIRES: no other live process has this slot.
+  Recorder(Collector& collector, const waitlab_process& process);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  WaitPoint& wait_point() { return wait_point_; }
+  PendingIo& pending_io() { return pending_io_; }
+  [[nodiscard]] waitlab_level level() const { return level_; }
+  [[nodiscard]] bool hooks_installed() const { return hooks_installed_; }
+
+  // Drops the wait in flight. Raising the level neither locks nor allocates, so it is safe
+  // anywhere; tracing then begins at the next safe_point().
+  void set_level(waitlab_level level);
+  // Attaches the ring if one is wanted. Call it only where locking and allocating are allowed.
+  void safe_point();
+
+  // Parse analysis and ExecutorStart are safe points too.
+  void observe(const waitlab_signal& signal);
+  // Writes a marker as it stands, for replaying a recorded stream.
+  void append_marker(const Record& marker);
+
+  void flush();
+  void reset_own_statistics();
+  // The client has gone: whatever has not been executed by now never will be.
+  void end_session();
+  // Discards the statistics and leaves the ring behind for readers.
+  void exit();
+
+ private:
+  static void begin_hook(void* recorder, uint32_t event);
+  static void end_hook(void* recorder, uint32_t event);
+
+  void begin_wait(uint32_t event);
+  void end_wait();
+  void flush_parked();
+  void attach_ring();
+  void count_transaction(waitlab_signal_kind kind);
+  void trace_signal(const waitlab_signal& signal, const std::optional<Marker>& marker);
+  void trace_entry(const waitlab_signal& signal, const std::optional<Marker>& marker);
+  void write(const Marker& marker, Context context, int64_t now_ns);
+  void write(const std::optional<Marker>& marker);
+  void write(const std::optional<Boundary>& boundary);
+  // Where the next marker will go, once the parked wait is out of its way.
+  [[nodiscard]] int64_t marker_position() const {
+    return ring_->next_position() + (parked_ ? 1 : 0);
+  }
+
+  WaitPoint wait_point_;
+  waitlab_hooks previous_hooks_{};
+  waitlab_level level_ = WAITLAB_OFF;
+  bool hooks_installed_ = false;
+  bool in_flight_ = false;
+  bool parked_ = false;
+  Ring* ring_ = nullptr;
+  Slot& slot_;
+
+  // The wait that is in flight or parked. While it is in flight, its timestamp is its start.
+  Record wait_;
+  uint64_t wait_edge_ = 0;
+
+  Collector& collector_;
+  const waitlab_owner owner_;
+  const waitlab_server_state& state_;
+  ReferenceMarkers reference_markers_;
+  ScopeTracker scopes_;
+  PendingIo pending_io_;
+};
+
+}  // namespace waitlab::record

@@ -2,21 +2,15 @@
 
 #include <algorithm>
 #include <limits>
-#include <ostream>
 #include <tuple>
 
-#include "hooks/trace/decimal.h"
 #include "hooks/trace/trace_writer.h"
 
 namespace waitlab {
 namespace {
 
-uint32_t hash_total_key(const Account& account, NameId name) {
-  constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
-  uint64_t hash = static_cast<uint64_t>(account.seq) * kOddMultiplier;
-  hash ^=
-      static_cast<uint64_t>(account.pid) << 32 | name << 3 | static_cast<uint8_t>(account.phase);
-  return static_cast<uint32_t>((hash ^ hash >> 32) * kOddMultiplier >> 32);
+auto account_key(const Account& account) {
+  return std::tie(account.pid, account.seq, account.bucket, account.phase, account.query_id);
 }
 
 bool total_precedes(const Total& left, const Total& right) {
@@ -27,69 +21,74 @@ bool total_precedes(const Total& left, const Total& right) {
   return key(left) < key(right);
 }
 
+// Rules charge almost in order, which makes an insertion sort linear. It gives up when they do not.
+void sort_totals(TotalRows& rows) {
+  size_t moves_left = 4 * rows.size();
+  for (auto next = rows.begin(); next != rows.end(); ++next) {
+    for (auto row = next; row != rows.begin() && total_precedes(*row, *(row - 1)); --row) {
+      if (moves_left-- == 0) return std::sort(rows.begin(), rows.end(), total_precedes);
+      std::iter_swap(row, row - 1);
+    }
+  }
+}
+
 }  // namespace
 
 void Totals::charge(const BackendTrace& backend, const Row& wait, const Account& account) {
   // A worker's seq says nothing about the order in its leader's trace.
   const int64_t seq = backend.pid == account.pid ? wait.seq : std::numeric_limits<int64_t>::max();
-  if (rows_.size() * 2 >= slots_.size()) grow();
-  const uint32_t hash = hash_total_key(account, wait.name);
-  for (size_t probe = hash;; ++probe) {
-    Slot& slot = slots_[probe & (slots_.size() - 1)];
-    if (slot.row_number == 0) {
-      rows_.push_back({.account = account, .first_seq = seq, .name = wait.name});
-      slot = {.hash = hash, .row_number = static_cast<uint32_t>(rows_.size())};
-    }
-    if (slot.hash != hash) continue;
-    Total& total = rows_[slot.row_number - 1];
-    if (total.name != wait.name || total.account != account) continue;
-    total.first_seq = std::min(total.first_seq, seq);
-    total.total_ns += wait.duration_ns();
-    ++total.calls;
-    return;
-  }
+  Total& total = row_for(account, wait.name);
+  total.first_seq = total.calls++ == 0 ? seq : std::min(total.first_seq, seq);
+  total.total_ns += wait.duration_ns();
 }
 
-void Totals::grow() {
-  std::vector<Slot> larger(std::max<size_t>(64, slots_.size() * 2));
-  for (const Slot& slot : slots_) {
-    if (slot.row_number == 0) continue;
-    size_t probe = slot.hash;
-    while (larger[probe & (larger.size() - 1)].row_number != 0) ++probe;
-    larger[probe & (larger.size() - 1)] = slot;
+Total& Totals::row_for(const Account& account, NameId name) {
+  if (name >= events_.size()) events_.resize(name + 1);
+  EventIndex& index = events_[name];
+  const auto key = account_key(account);
+  const auto key_of = [](const Total* total) { return account_key(total->account); };
+  const auto add_row = [&] { return &rows_.emplace_back(Total{.account = account, .name = name}); };
+
+  if (index.ascending.empty() || key_of(index.ascending.back()) < key) {
+    return *index.ascending.emplace_back(add_row());
   }
-  slots_ = std::move(larger);
+  if (index.ascending.back()->account == account) return *index.ascending.back();
+  Total* const found = *std::ranges::lower_bound(index.ascending, key, {}, key_of);
+  if (found->account == account) return *found;
+  Total*& other = index.others[key];
+  if (other == nullptr) other = add_row();
+  return *other;
 }
 
 TotalRows Totals::finish() && {
-  slots_ = std::vector<Slot>();
-  std::sort(rows_.begin(), rows_.end(), total_precedes);
+  events_.clear();
+  sort_totals(rows_);
   return std::move(rows_);
 }
 
 void write_totals_csv(const TotalRows& totals, const NameTable& names, std::ostream& out) {
-  const std::vector<std::string> name_fields = csv_names(names);
-  std::string text =
-      "owner_pid,bucket,statement_seq,query_id,phase,wait_event_type,wait_event,calls,"
-      "total_time_us\n";
+  CsvWriter csv(names,
+                "owner_pid,bucket,statement_seq,query_id,phase,wait_event_type,wait_event,calls,"
+                "total_time_us",
+                out);
   for (const Total& total : totals) {
     const Account& account = total.account;
-    append_integer(text, account.pid);
+    csv.integer(account.pid);
     if (account.bucket == Bucket::kStatement) {
-      append_integer(text += ',', account.seq);
-      append_integer(text += ',', account.seq);
+      csv.integer(account.seq);
+      csv.integer(account.seq);
     } else {
-      ((text += ',') += bucket_name(account.bucket)) += ',';
+      csv.word(bucket_name(account.bucket));
+      csv.word("");
     }
-    text += ',';
-    if (account.query_id) append_integer(text, *account.query_id);
-    (text += ',') += phase_name(account.phase);
-    (text += ',') += name_fields[total.name];
-    append_integer(text += ',', total.calls);
-    append_decimal(text += ',', total.total_ns, 3);
-    write_when_full(text += '\n', out);
+    account.query_id ? csv.integer(*account.query_id) : csv.word("");
+    csv.word(phase_name(account.phase));
+    csv.name(total.name);
+    csv.integer(total.calls);
+    csv.microseconds(total.total_ns);
+    csv.end_row();
   }
-  out << text;
+  csv.flush();
 }
 
 }  // namespace waitlab

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <deque>
 #include <iosfwd>
+#include <map>
+#include <tuple>
 #include <vector>
 
 #include "hooks/attribute/account.h"
@@ -23,21 +25,29 @@ using TotalRows = std::deque<Total>;
 
 class Totals final : public ChargeSink {
  public:
+  Totals() = default;
+  Totals(const Totals&) = delete;  // The index points into the rows.
+  Totals& operator=(const Totals&) = delete;
+
   void charge(const BackendTrace& backend, const Row& wait, const Account& account) override;
 
   // In order of the account's pid, then of first_seq.
   TotalRows finish() &&;
 
  private:
-  struct Slot {
-    uint32_t hash = 0;
-    uint32_t row_number = 0;  // Counts from 1; 0 is a free slot.
+  using Key = std::tuple<int32_t, int64_t, Bucket, Phase, std::optional<int64_t>>;
+
+  // Where one event's rows are. Accounts nearly always come in ascending order, and then finding
+  // one touches only the newest row, where a hash table would miss the cache.
+  struct EventIndex {
+    std::vector<Total*> ascending;
+    std::map<Key, Total*> others;
   };
 
-  void grow();
+  Total& row_for(const Account& account, NameId name);
 
   TotalRows rows_;
-  std::vector<Slot> slots_;  // An open-addressed index of rows_.
+  std::vector<EventIndex> events_;  // By NameId.
 };
 
 // With the columns of the reference patch's pg_wait_event_trace_by_statement(), after owner_pid.

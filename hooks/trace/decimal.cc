@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cstring>
 
 namespace waitlab {
 namespace {
@@ -22,6 +24,21 @@ std::string_view take_digits(std::string_view& text) {
 bool push_digit(int64_t& value, int digit) {
   return !__builtin_mul_overflow(value, 10, &value) &&
          !__builtin_add_overflow(value, digit, &value);
+}
+
+// Writes eight bytes for a value below 10^8. It splits the value into fours, pairs and digits side
+// by side in one word, which is several times faster than std::to_chars.
+char* put_digits(char* out, uint64_t value, bool with_leading_zeros) {
+  const uint64_t fours = value / 10'000 | value % 10'000 << 32;
+  const uint64_t high_pairs = (fours * 10'486 >> 20) & 0x0000007f0000007f;
+  const uint64_t pairs = high_pairs | (fours - high_pairs * 100) << 16;
+  const uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
+  const uint64_t digits = tens | (pairs - tens * 10) << 8;
+  const int zero_count = with_leading_zeros ? 0 : std::countr_zero(digits | uint64_t{1} << 56) / 8;
+  uint64_t text = (digits | 0x3030303030303030) >> (8 * zero_count);
+  if (std::endian::native == std::endian::big) text = __builtin_bswap64(text);
+  std::memcpy(out, &text, sizeof(text));
+  return out + 8 - zero_count;
 }
 
 }  // namespace
@@ -70,10 +87,31 @@ std::optional<int64_t> parse_integer(std::string_view text) {
   return value;
 }
 
+char* put_integer(char* out, int64_t value) {
+  constexpr uint64_t kEightDigits = 100'000'000;
+  *out = '-';
+  out += value < 0;
+  const uint64_t magnitude = value < 0 ? 0 - static_cast<uint64_t>(value) : value;
+  if (magnitude < kEightDigits) return put_digits(out, magnitude, false);
+  const uint64_t upper = magnitude / kEightDigits;
+  if (upper >= kEightDigits) out = put_digits(out, upper / kEightDigits, false);
+  out = put_digits(out, upper % kEightDigits, upper >= kEightDigits);
+  return put_digits(out, magnitude % kEightDigits, true);
+}
+
+char* put_microseconds(char* out, int64_t time_ns) {
+  out = put_integer(out, time_ns / 1000);
+  const auto fraction = static_cast<int>(time_ns % 1000);
+  out[0] = '.';
+  out[1] = static_cast<char>('0' + fraction / 100);
+  out[2] = static_cast<char>('0' + fraction / 10 % 10);
+  out[3] = static_cast<char>('0' + fraction % 10);
+  return out + (fraction != 0 ? 2 : 0) + (fraction % 100 != 0) + (fraction % 10 != 0);
+}
+
 void append_integer(std::string& out, int64_t value) {
-  std::array<char, 20> digits;
-  const char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
-  out.append(digits.data(), end - digits.data());
+  std::array<char, kNumberBytesMax> digits;
+  out.append(digits.data(), put_integer(digits.data(), value) - digits.data());
 }
 
 void append_decimal(std::string& out, int64_t value, int scale) {

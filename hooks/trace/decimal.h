@@ -20,6 +20,12 @@ std::optional<ScaledDecimal> parse_decimal(std::string_view text, int scale, cha
 // Digits with an optional sign. Returns nothing for other text and on overflow.
 std::optional<int64_t> parse_integer(std::string_view text);
 
+// Each needs kNumberBytesMax of room and returns the end of what it wrote. The time is not
+// negative.
+inline constexpr size_t kNumberBytesMax = 32;
+char* put_integer(char* out, int64_t value);
+char* put_microseconds(char* out, int64_t time_ns);
+
 void append_integer(std::string& out, int64_t value);
 
 // Appends value / 10^scale without trailing zeros or an exponent.

@@ -55,9 +55,8 @@ ParsedRow RowParser::parse(const TraceLayout& layout, Fields fields) {
   }
   row.seq = number(TraceColumn::kSeq, kInt64Min, kInt64Max);
   row.timestamp_ns = number(TraceColumn::kTimestamp, 0, kTraceTimeNsMax);
-  const CachedName& cached = name(text(TraceColumn::kType), text(TraceColumn::kEvent));
-  row.name = cached.id;
-  row.kind = cached.name->kind;
+  row.name = name(text(TraceColumn::kType), text(TraceColumn::kEvent));
+  row.kind = names_[row.name].kind;
 
   if (is_given(TraceColumn::kDuration, row.is_wait())) {
     const int64_t duration = duration_ns(text(TraceColumn::kDuration), layout.delimiter);
@@ -74,6 +73,24 @@ ParsedRow RowParser::parse(const TraceLayout& layout, Fields fields) {
   if (is_given(TraceColumn::kScope, false)) row.scope = scope(text(TraceColumn::kScope));
   if (is_given(TraceColumn::kLink, false)) row.link = number(TraceColumn::kLink, 0, kInt64Max);
   return parsed;
+}
+
+size_t RowParser::parse_plain(std::string_view text, ParsedRow& parsed) {
+  PlainRow plain;
+  const size_t size = read_plain_row(text, plain);
+  // The first decimal point goes the long way, to be noted and checked against decimal commas.
+  if (size == 0 || (decimal_point_.line == 0 && plain.has_decimal_point)) return 0;
+  const PlainName* const name = plain_name(plain);
+  if (name == nullptr) return 0;
+  if (!has_unrounded_query_id_) inspect_query_id(plain.query_id);
+  parsed.pid = static_cast<int32_t>(plain.pid);
+  parsed.row = {.seq = plain.seq,
+                .timestamp_ns = plain.timestamp_ns,
+                .value = name->kind == RecordKind::kWait ? plain.duration_ns : plain.query_id,
+                .name = name->id,
+                .depth = static_cast<int32_t>(plain.depth),
+                .kind = name->kind};
+  return size;
 }
 
 void RowParser::finish() const {
@@ -162,31 +179,36 @@ int64_t RowParser::duration_ns(std::string_view text, char delimiter) {
   return number->value;
 }
 
-const RowParser::CachedName& RowParser::name(std::string_view type, std::string_view event) {
+NameId RowParser::name(std::string_view type, std::string_view event) {
   if (type.empty()) where_.fail("wait_event_type is empty");
   if (event.empty()) where_.fail("wait_event is empty");
-  // A cheap hash is enough: a miss only costs a look-up in the table.
-  size_t hash = event.size();
-  for (const char letter : {type.back(), event.front(), event[event.size() / 2], event.back()}) {
-    hash = hash * 31 + static_cast<unsigned char>(letter);
-  }
-  CachedName& cached = name_cache_[hash % name_cache_.size()];
   type = without_formula_guard(type);
   event = without_formula_guard(event);
-  if (cached.name != nullptr && cached.name->event == event && cached.name->type == type) {
-    return cached;
-  }
   for (const std::string_view part : {type, event}) {
     if (part.size() <= kTraceNameBytesMax) continue;
     where_.fail("the name " + in_quotes(part) + " is longer than the limit of " +
                 std::to_string(kTraceNameBytesMax) + " bytes");
   }
-  cached.id = names_.intern(type, event);
-  cached.name = &names_[cached.id];
+  const NameId id = names_.intern(type, event);
   if (names_.size() > kTraceNamesMax) {
     where_.fail("more than the limit of " + std::to_string(kTraceNamesMax) + " event names");
   }
-  return cached;
+  return id;
+}
+
+const RowParser::PlainName* RowParser::plain_name(const PlainRow& plain) {
+  const auto& key = plain.name_key;
+  const uint64_t hash = (key[0] + 3 * key[1] + 5 * key[2] + 7 * key[3]) * 0x9e3779b97f4a7c15;
+  PlainName& cached = plain_names_[(hash >> 54) % plain_names_.size()];
+  uint64_t differences = cached.size ^ plain.name.size();
+  for (size_t word = 0; word < key.size(); ++word) differences |= cached.key[word] ^ key[word];
+  if (differences == 0) return &cached;
+
+  if (plain.name.find_first_of("\" \t\n") != std::string_view::npos) return nullptr;
+  const size_t comma = plain.name.find(',');
+  const NameId id = name(plain.name.substr(0, comma), plain.name.substr(comma + 1));
+  cached = {.key = key, .size = plain.name.size(), .id = id, .kind = names_[id].kind};
+  return &cached;
 }
 
 // Query ids are hashes, so their last digits are random. A spreadsheet keeps 15 digits, and a

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <set>
 
+#include "hooks/trace/plain_row.h"
 #include "hooks/trace/trace.h"
 #include "hooks/trace/trace_layout.h"
 
@@ -22,13 +23,18 @@ class RowParser {
 
   ParsedRow parse(const TraceLayout& layout, Fields fields);
 
+  // The same for a plain row at the front of `text`. Returns its size, or 0 to decline.
+  size_t parse_plain(std::string_view text, ParsedRow& parsed);
+
   // Fails for damage that only shows over the whole file.
   void finish() const;
 
  private:
-  struct CachedName {
-    const EventName* name = nullptr;
+  struct PlainName {
+    decltype(PlainRow::name_key) key{};
+    size_t size = 0;
     NameId id = 0;
+    RecordKind kind = RecordKind::kWait;
   };
   struct Sighting {
     size_t line = 0;  // 0 if there was none.
@@ -40,12 +46,13 @@ class RowParser {
   [[nodiscard]] int64_t unusual_integer(std::string_view text, TraceColumn column) const;
   [[nodiscard]] Scope scope(std::string_view text) const;
   int64_t duration_ns(std::string_view text, char delimiter);
-  const CachedName& name(std::string_view type, std::string_view event);
+  NameId name(std::string_view type, std::string_view event);
+  const PlainName* plain_name(const PlainRow& plain);
   void inspect_query_id(int64_t query_id);
 
   NameTable& names_;
   const FileLine& where_;
-  std::array<CachedName, 512> name_cache_;
+  std::array<PlainName, 1024> plain_names_;  // A cache, indexed by a hash of the key.
 
   Sighting decimal_point_;
   Sighting decimal_comma_;

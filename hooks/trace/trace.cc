@@ -45,9 +45,8 @@ std::string_view scope_name(Scope scope) { return kScopeNames.at(static_cast<siz
 
 NameId NameTable::intern(std::string_view type, std::string_view event) {
   // The length keeps ("a:b", "c") apart from ("a", "b:c").
-  std::string key = std::to_string(type.size());
-  key.append(":").append(type).append(event);
-  const auto [entry, is_new] = ids_.try_emplace(std::move(key), static_cast<NameId>(names_.size()));
+  key_.assign(std::to_string(type.size())).append(":").append(type).append(event);
+  const auto [entry, is_new] = ids_.try_emplace(key_, static_cast<NameId>(names_.size()));
   if (is_new) {
     names_.push_back({.type = std::string(type),
                       .event = std::string(event),

@@ -40,6 +40,7 @@ class NameTable {
  private:
   std::deque<EventName> names_;
   std::unordered_map<std::string, NameId> ids_;
+  std::string key_;  // Reused, so that finding a known name allocates nothing.
 };
 
 struct Row {

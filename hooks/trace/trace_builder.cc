@@ -1,6 +1,9 @@
 #include "hooks/trace/trace_builder.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <memory>
 
 #include "hooks/trace/trace_limits.h"
 
@@ -17,16 +20,33 @@ namespace {
              "spreadsheet rounded the values; read each recording on its own");
 }
 
+// Faster than doubling, because copying costs page faults while unused capacity costs nothing.
+size_t next_capacity(size_t row_count) {
+  if (row_count < 2048) return std::max<size_t>(4, row_count * 2);
+  return std::min(kTraceRecordsMax, row_count * (row_count < 1'000'000 ? 8 : 4));
+}
+
+// Page faults are otherwise a quarter of the time that reading a trace takes.
+void ask_for_huge_pages([[maybe_unused]] std::vector<Row>& rows) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePageBytes = size_t{2} << 20;
+  void* start = rows.data();
+  size_t bytes = rows.capacity() * sizeof(Row);
+  if (std::align(kHugePageBytes, kHugePageBytes, start, bytes) == nullptr) return;
+  madvise(start, bytes / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
+#endif
+}
+
 }  // namespace
 
 std::string_view TraceBuilder::add_file(std::string_view file_name) {
+  recent_pid_.reset();
   return files_.emplace_back(file_name);
 }
 
 void TraceBuilder::add(int32_t pid, const Row& row, const FileLine& where) {
-  Backend& target = backend(pid, where);
+  Backend& target = recent_pid_ == pid ? *recent_backend_ : backend(pid, where);
   std::vector<Row>& rows = target.rows;
-  target.last_file_index = files_.size() - 1;
   if (!target.unsorted.empty() || (!rows.empty() && row.seq <= rows.back().seq)) {
     // Overlapping polls repeat most of their rows. Dropping those here saves their memory.
     const auto sorted_end = rows.end() - static_cast<ptrdiff_t>(target.unsorted.size());
@@ -46,6 +66,11 @@ void TraceBuilder::add(int32_t pid, const Row& row, const FileLine& where) {
   if (duration_sum_ns_ > kTraceTimeNsMax) {
     where.fail("the durations add up to more than the limit of 146 years");
   }
+  if (rows.size() == rows.capacity()) {
+    rows.reserve(next_capacity(rows.size()));
+    // Only for a backend with most of the rows, which bounds the waste in half-used pages.
+    if (rows.size() * 2 >= record_count_) ask_for_huge_pages(rows);
+  }
   rows.push_back(row);
 }
 
@@ -59,12 +84,12 @@ Trace TraceBuilder::finish() && {
 }
 
 TraceBuilder::Backend& TraceBuilder::backend(int32_t pid, const FileLine& where) {
-  if (recent_backend_ != nullptr && recent_pid_ == pid) return *recent_backend_;
   const auto [entry, is_new] = backends_.try_emplace(pid);
   if (is_new) entry->second.first_file_index = files_.size() - 1;
   if (backends_.size() > kTraceBackendsMax) {
     where.fail("more than the limit of " + std::to_string(kTraceBackendsMax) + " backends");
   }
+  entry->second.last_file_index = files_.size() - 1;
   recent_pid_ = pid;
   recent_backend_ = &entry->second;
   return entry->second;

@@ -45,7 +45,7 @@ class TraceBuilder {
   std::deque<std::string> files_;
   std::map<int32_t, Backend> backends_;
   Backend* recent_backend_ = nullptr;
-  int32_t recent_pid_ = 0;
+  std::optional<int32_t> recent_pid_;  // Of the previous row in this file.
   size_t record_count_ = 0;
   int64_t duration_sum_ns_ = 0;
 };

@@ -100,6 +100,14 @@ bool row_starts_at(Fields fields, size_t seq) {
 
 void FileLine::fail(std::string_view cause) const { throw InputError(file, line, cause); }
 
+bool TraceLayout::is_plain() const {
+  for (size_t column = 0; column < field_count; ++column) {
+    if (column > static_cast<size_t>(TraceColumn::kDepth) || positions[column] != column)
+      return false;
+  }
+  return delimiter == ',';
+}
+
 std::optional<TraceLayout> layout_from_header(std::string_view line, const FileLine& where) {
   FieldSplitter splitter;
   for (const char delimiter : kDelimiters) {

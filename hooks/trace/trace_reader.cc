@@ -20,7 +20,7 @@ constexpr std::string_view kExpectedHeader =
 
 // Blank lines, a spreadsheet's empty rows, the rules of psql's tables, and comments.
 bool holds_no_data(std::string_view line) {
-  return line.find_first_not_of(" \t,;|\"+-=:\x1a") == std::string_view::npos ||
+  return line.find_first_not_of(" \t,;|\"+-=:`\x1a") == std::string_view::npos ||
          line.starts_with('#');
 }
 
@@ -64,6 +64,7 @@ class TraceReader::File {
   void feed(std::string_view bytes) {
     std::string_view text = decoder_.decode(bytes);
     while (!text.empty()) {
+      if (layout_ && layout_->is_plain()) take_plain_rows(text);
       const size_t end = text.find('\n');
       const std::string_view piece = text.substr(0, end);
       if (partial_line_.size() + piece.size() > kTraceLineBytesMax) {
@@ -95,6 +96,20 @@ class TraceReader::File {
   }
 
  private:
+  void take_plain_rows(std::string_view& text) {
+    if (!partial_line_.empty() || !open_record_.empty()) return;
+    ParsedRow parsed;
+    while (true) {
+      where_.line = line_count_ + 1;
+      const size_t size = parser_.parse_plain(text, parsed);
+      if (size == 0) return;
+      builder_.add(parsed.pid, parsed.row, where_);
+      text.remove_prefix(size);
+      ++line_count_;
+      ++table_row_count_;
+    }
+  }
+
   void take_line(std::string_view line) {
     ++line_count_;
     if (open_record_.empty()) {

@@ -1,8 +1,25 @@
+set(page_assets page.html page.css charts.js common.js report.js timeline.js tracks.js)
+list(TRANSFORM page_assets PREPEND page/)
+add_custom_command(
+  OUTPUT page_assets.cc
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_assets.cc -P ${CMAKE_CURRENT_SOURCE_DIR}/page/embed.cmake
+  DEPENDS page/embed.cmake ${page_assets}
+  COMMENT "Embedding the page's HTML, CSS and scripts")
+
 waitlab_library(waitlab_cli
   attribute_command.cc
+  attribute_report.cc
   commands.cc
+  explain_command.cc
+  explain_report.cc
   files.cc
-  table.cc)
+  page/html.cc
+  page/perfetto.cc
+  page/timeline.cc
+  page_assets.cc
+  statement_report.cc
+  table.cc
+  trace_json.cc)
 target_compile_definitions(waitlab_cli PRIVATE ZLIB_CONST)
 target_link_libraries(waitlab_cli
   PUBLIC waitlab_attribute

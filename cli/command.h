@@ -49,5 +49,6 @@ class Command {
 std::vector<std::unique_ptr<Command>> make_commands();
 
 std::unique_ptr<Command> make_attribute_command();
+std::unique_ptr<Command> make_explain_command();
 
 }  // namespace waitlab::cli

@@ -5,6 +5,7 @@ namespace waitlab::cli {
 std::vector<std::unique_ptr<Command>> make_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_attribute_command());
+  commands.push_back(make_explain_command());
   return commands;
 }
 

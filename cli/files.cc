@@ -10,6 +10,8 @@
 #include <cstring>
 #include <iostream>
 #include <memory>
+#include <set>
+#include <utility>
 
 #include "hooks/trace/input_error.h"
 #include "hooks/trace/trace_reader.h"
@@ -84,15 +86,23 @@ void feed_gzip(InputFile& file, std::string_view chunk, TraceReader& reader) {
   }
 }
 
-// Closes the descriptor. Returns 0 or an errno.
-int write_and_close(int descriptor, std::string_view contents) {
-  int error = 0;
-  while (!contents.empty() && error == 0) {
-    const ssize_t count = write(descriptor, contents.data(), contents.size());
-    if (count < 0 && errno != EINTR) error = errno;
-    if (count > 0) contents.remove_prefix(count);
+// The rules compare names exactly, so a file whose text was recased reads as something else.
+void warn_about_respelt_names(const NameTable& names) {
+  std::set<std::string> warned;
+  const auto check = [&](std::string_view name, std::string_view proper) {
+    if (name == proper || lower_case(name) != lower_case(proper)) return;
+    if (!warned.emplace(proper).second) return;
+    std::cerr << "waitlab: warning: " << in_quotes(name) << " is not read as " << in_quotes(proper)
+              << ", because event names are case-sensitive\n";
+  };
+  for (NameId id = 0; id < names.size(); ++id) {
+    check(names[id].type, kMarkerType);
+    check(names[id].type, "Client");
+    if (names[id].kind != RecordKind::kOtherMarker) continue;
+    for (uint8_t kind = 1; kind < static_cast<uint8_t>(RecordKind::kOtherMarker); ++kind) {
+      check(names[id].event, marker_name(static_cast<RecordKind>(kind)));
+    }
   }
-  return close(descriptor) != 0 && error == 0 ? errno : error;
 }
 
 // Renaming onto a symbolic link would replace the link instead of its target.
@@ -100,6 +110,52 @@ std::string through_links(const std::string& path) {
   const std::unique_ptr<char, void (*)(void*)> target(realpath(path.c_str(), nullptr), std::free);
   return target ? target.get() : path;
 }
+
+// Writes to a temporary file beside the target, which commit() renames and anything else removes.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path) : path_(path) {
+    struct stat existing {};
+    const bool exists = stat(path.c_str(), &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode)) {
+      descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    } else {
+      target_ = through_links(path);
+      temporary_ = target_ + ".tmp" + std::to_string(getpid());
+      descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                         exists ? existing.st_mode & 0777 : 0666);
+    }
+    if (descriptor_ < 0) fail_with_errno(path_, "write", errno);
+  }
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile() {
+    if (descriptor_ >= 0) close(descriptor_);
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+  }
+
+  void append(std::string_view bytes) {
+    while (!bytes.empty()) {
+      const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+      if (count < 0 && errno != EINTR) fail_with_errno(path_, "write", errno);
+      if (count > 0) bytes.remove_prefix(count);
+    }
+  }
+
+  void commit() {
+    if (close(std::exchange(descriptor_, -1)) != 0 ||
+        (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0)) {
+      fail_with_errno(path_, "write", errno);
+    }
+    temporary_.clear();
+  }
+
+ private:
+  std::string path_;
+  std::string target_;
+  std::string temporary_;  // Empty when writing in place.
+  int descriptor_ = -1;
+};
 
 }  // namespace
 
@@ -115,7 +171,9 @@ Trace read_traces(const std::vector<std::string>& paths) {
       for (; !chunk.empty(); chunk = file.next_chunk()) reader.feed(chunk);
     }
   }
-  return std::move(reader).finish();
+  Trace trace = std::move(reader).finish();
+  warn_about_respelt_names(trace.names);
+  return trace;
 }
 
 std::string read_file(const std::string& path, size_t size_limit_bytes) {
@@ -131,29 +189,29 @@ std::string read_file(const std::string& path, size_t size_limit_bytes) {
 }
 
 void write_file_atomically(const std::string& path, std::string_view contents) {
-  if (path == "-") {
-    std::cout << contents;
-    return;
-  }
-  struct stat existing {};
-  const bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    const int error = descriptor < 0 ? errno : write_and_close(descriptor, contents);
-    if (error != 0) fail_with_errno(path, "write", error);
-    return;
-  }
+  stream_file_atomically(path, [&](const ChunkSink& sink) { sink(contents); });
+}
 
-  const std::string target = through_links(path);
-  const std::string temporary = target + ".tmp" + std::to_string(getpid());
-  const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                              exists ? existing.st_mode & 0777 : 0666);
-  if (descriptor < 0) fail_with_errno(path, "write", errno);
-  int error = write_and_close(descriptor, contents);
-  if (error == 0 && rename(temporary.c_str(), target.c_str()) != 0) error = errno;
-  if (error != 0) {
-    unlink(temporary.c_str());
-    fail_with_errno(path, "write", error);
+void stream_file_atomically(const std::string& path,
+                            const std::function<void(const ChunkSink&)>& produce) {
+  if (path == "-") {
+    produce([](std::string_view bytes) { std::cout << bytes; });
+    return;
+  }
+  OutputFile file(path);
+  produce([&](std::string_view bytes) { file.append(bytes); });
+  file.commit();
+}
+
+void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
+  struct stat written {};
+  if (output == "-" || stat(output.c_str(), &written) != 0 || !S_ISREG(written.st_mode)) return;
+  for (const std::string& input : inputs) {
+    struct stat source {};
+    if (stat(input.c_str(), &source) == 0 && source.st_dev == written.st_dev &&
+        source.st_ino == written.st_ino) {
+      throw InputError(output, 0, "this is an input file; give the output another name");
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,14 @@ std::string read_file(const std::string& path, size_t size_limit_bytes);
 
 // A reader sees the old contents or the new, never a part. Devices and pipes are written in place.
 void write_file_atomically(const std::string& path, std::string_view contents);
+
+// The same, for contents that come in pieces.
+using ChunkSink = std::function<void(std::string_view)>;
+void stream_file_atomically(const std::string& path,
+                            const std::function<void(const ChunkSink&)>& produce);
+
+// Fails if `output` is one of `inputs`, under whatever name.
+void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs);
 
 // How messages name the input at `path`.
 std::string input_name(const std::string& path);

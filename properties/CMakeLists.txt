@@ -14,4 +14,7 @@ function(waitlab_test target)
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=${WAITLAB_TEST_SEED}")
 endfunction()
 
+add_subdirectory(attribute)
 add_subdirectory(cli)
+add_subdirectory(page)
+add_subdirectory(trace)

@@ -21,13 +21,10 @@ class ReferenceScan {
     for (const Row& row : backend_.rows) {
       if (row.is_wait()) {
         take_wait(row);
+      } else if (statements_.take(row) == StatementTracker::Role::kOpens) {
+        open_statement(row);
       } else if (is_fence(row)) {
         take_fence(row);
-      } else if (row.kind == RecordKind::kUtilityEnd) {
-        if (utility_count_ > 0) --utility_count_;
-        if (row.depth == 0 && utility_count_ == 0) joinable_ = false;
-      } else if (is_start_marker(row)) {
-        take_start(row);
       }
     }
     charge_held(after_late_commit_ ? newest_ : current_);
@@ -40,14 +37,6 @@ class ReferenceScan {
     } else {
       sink_.charge(backend_, wait, current_);
     }
-  }
-
-  void take_start(const Row& marker) {
-    if (marker.depth == 0 && utility_count_ == 0) {
-      if (marker.kind == RecordKind::kQueryStart || !joinable_) open_statement(marker);
-      joinable_ = marker.kind != RecordKind::kExecStart;
-    }
-    if (marker.kind == RecordKind::kUtilityStart) ++utility_count_;
   }
 
   void open_statement(const Row& marker) {
@@ -75,10 +64,8 @@ class ReferenceScan {
     after_late_commit_ = late_commit;
     commit_owed_ = fence.kind == RecordKind::kIdleInTransaction && occupied_;
     occupied_ = false;
-    joinable_ = false;
     left_fence_ = fence.kind;
     if (fence.kind != RecordKind::kTxnCommit) {
-      utility_count_ = 0;
       current_ = {.bucket = Bucket::kIdle, .pid = backend_.pid, .seq = fence.seq};
     }
   }
@@ -96,8 +83,7 @@ class ReferenceScan {
   Account newest_;   // The last statement that was opened.
   std::vector<const Row*> held_;
   std::optional<RecordKind> left_fence_;
-  int64_t utility_count_ = 0;
-  bool joinable_ = false;  // The next outer ExecStart or UtilityStart continues newest_.
+  StatementTracker statements_;
   bool occupied_ = false;
   bool commit_owed_ = false;  // A statement was followed by IdleInTransaction; Sync may be late.
   bool after_late_commit_ = false;
@@ -106,8 +92,9 @@ class ReferenceScan {
 }  // namespace
 
 void attribute_by_reference_rule(const Trace& trace, ChargeSink& sink) {
-  for (const BackendTrace& backend : trace.backends)
+  for (const BackendTrace& backend : trace.backends) {
     ReferenceScan(trace.names, backend, sink).run();
+  }
 }
 
 }  // namespace waitlab

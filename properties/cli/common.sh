@@ -42,3 +42,9 @@ expect_refusal() {
   expect_text err "$text"
   [[ ! -s out ]] || fail "$* printed a result although it failed"
 }
+
+# expect_json FILTER: the jq filter is true of the file out.
+expect_json() {
+  command -v jq >/dev/null || skip "jq is not installed"
+  jq -e "$1" out >/dev/null || fail "not true: $1"
+}

@@ -1,0 +1,50 @@
+// Rebuilds requests from a trace. A request starts when the first ClientRead after a transaction
+// ends, or at the next statement's marker if no read blocked, and it lasts until the next
+// transaction ends.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "hooks/trace/trace.h"
+
+namespace waitlab {
+
+struct Request {
+  int32_t pid = 0;
+  bool aborted = false;
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  std::span<const Row> rows;  // In the trace. The last is the TxnCommit or TxnAbort.
+
+  [[nodiscard]] int64_t latency_ns() const { return end_ns - start_ns; }
+};
+
+// With the waits inside requests, these three sums account for every wait in the trace.
+struct TimeOutsideRequests {
+  int64_t idle_ns = 0;      // ClientRead with no transaction open.
+  int64_t between_ns = 0;   // Other waits from a transaction's end to the next request's start.
+  int64_t unplaced_ns = 0;  // In incomplete requests, and in processes that serve no client.
+};
+
+struct RequestLog {
+  std::vector<Request> requests;  // In order of pid and seq. None of them lacks a record.
+  uint64_t incomplete_count = 0;  // Cut by a gap or by either end of the trace.
+  TimeOutsideRequests outside;
+};
+
+// The trace must outlive the result.
+RequestLog rebuild_requests(const Trace& trace);
+
+// What the rings no longer held when they were read.
+struct RingLoss {
+  uint64_t wrapped_backend_count = 0;  // Those whose first seq is above 0.
+  uint64_t overwritten_count = 0;      // The records before those first seqs.
+  uint64_t gap_count = 0;
+  uint64_t missing_count = 0;  // The records in those gaps.
+};
+
+RingLoss measure_ring_loss(const Trace& trace);
+
+}  // namespace waitlab

@@ -1,0 +1,1 @@
+waitlab_test(attribute_test SOURCES charges_test.cc explanation_test.cc LIBRARIES waitlab_attribute)

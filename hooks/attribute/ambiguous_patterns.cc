@@ -163,6 +163,7 @@ class AmbiguousWaitCollector final : public ChargeSink {
     found_.push_back({.wait = &wait,
                       .account_seq = account.seq,
                       .pid = account.pid,
+                      .name = wait.name,
                       .bucket = account.bucket,
                       .phase = account.phase,
                       .ambiguity = ambiguity});
@@ -176,9 +177,9 @@ class AmbiguousWaitCollector final : public ChargeSink {
   bool has_markers_ = false;
 };
 
-auto charge_key(const AmbiguousWait& found) {
-  return std::tuple(found.pid, found.account_seq, found.bucket, found.phase, found.wait->name);
-}
+constexpr auto kChargeKey = [](const AmbiguousWait& found) {
+  return std::tuple(found.pid, found.account_seq, found.bucket, found.phase, found.name);
+};
 
 }  // namespace
 
@@ -200,14 +201,14 @@ AmbiguousPatterns::AmbiguousPatterns(const Trace& trace) {
     sum.total_ns += duration_ns;
     if (found.bucket == Bucket::kStatement) sum.statement_ns += duration_ns;
   }
-  std::ranges::sort(waits_, {}, charge_key);
+  std::ranges::sort(waits_, {}, kChargeKey);
 }
 
 std::span<const AmbiguousWait> AmbiguousPatterns::waits_of(const Account& account,
                                                            NameId name) const {
   const std::tuple key(account.pid, account.seq, account.bucket, account.phase, name);
-  return {std::ranges::lower_bound(waits_, key, {}, charge_key),
-          std::ranges::upper_bound(waits_, key, {}, charge_key)};
+  return {std::ranges::lower_bound(waits_, key, {}, kChargeKey),
+          std::ranges::upper_bound(waits_, key, {}, kChargeKey)};
 }
 
 }  // namespace waitlab

@@ -24,6 +24,7 @@ struct AmbiguousWait {
   const Row* wait = nullptr;
   int64_t account_seq = 0;
   int32_t pid = 0;
+  NameId name = 0;  // The wait's. Sorting through the pointer would miss the cache.
   Bucket bucket = Bucket::kStatement;
   Phase phase = Phase::kNone;
   Ambiguity ambiguity = Ambiguity::kNone;

@@ -12,6 +12,7 @@ add_subdirectory(hooks)
 
 if(WAITLAB_TESTBED)
   include(cmake/Dependencies.cmake)
+  add_subdirectory(sim)
 endif()
 if(WAITLAB_CLI)
   add_subdirectory(cli)

@@ -1,3 +1,4 @@
 waitlab_library(waitlab_trace csv.cc decimal.cc duration.cc row_parser.cc text_decoder.cc
                 trace_builder.cc trace_layout.cc trace_reader.cc trace_writer.cc
-                input_error.cc trace.cc)
+                event_catalog.cc
+  input_error.cc trace.cc)

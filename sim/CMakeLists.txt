@@ -1,0 +1,19 @@
+function(waitlab_sim_library folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/builtin\\.cc$")
+  waitlab_library(waitlab_${folder} ${sources})
+  target_link_libraries(waitlab_${folder} PUBLIC ${ARGN})
+endfunction()
+
+waitlab_sim_library(engine Boost::context)
+waitlab_sim_library(subject waitlab_engine waitlab_trace ${CMAKE_DL_LIBS})
+waitlab_sim_library(scenario waitlab_engine waitlab_trace)
+waitlab_sim_library(server waitlab_scenario waitlab_subject waitlab_attribute)
+waitlab_sim_library(check waitlab_server)
+
+# hooks/record, bound to the simulator. Programs link this or another subject.
+get_property(record_sources GLOBAL PROPERTY WAITLAB_RECORD_SOURCES)
+add_library(waitlab_builtin OBJECT ${record_sources} subject/builtin.cc)
+waitlab_configure(waitlab_builtin)
+target_compile_definitions(waitlab_builtin PUBLIC WAITLAB_PLATFORM_BINDING="sim/subject/binding.h")
+target_link_libraries(waitlab_builtin PUBLIC waitlab_subject)

@@ -1,0 +1,286 @@
+#include "sim/scenario/parse.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "hooks/trace/input_error.h"
+#include "sim/scenario/line_reader.h"
+
+namespace waitlab::sim {
+namespace {
+
+struct SourceLine {
+  size_t number;
+  bool indented;
+  Words words;
+};
+
+std::vector<SourceLine> split_lines(std::string_view text, std::string_view file_name) {
+  if (text.size() > kScenarioBytesMax) throw InputError(file_name, 0, "over the limit of 4 MiB");
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<SourceLine> lines;
+  for (size_t number = 1; !text.empty(); ++number) {
+    std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
+    const auto refuse = [&](const char* cause) { throw InputError(file_name, number, cause); };
+    if (number > kScenarioLinesMax) refuse("over the limit of 100,000 lines");
+    if (line.size() > kScenarioLineBytesMax) refuse("the line is over the limit of 4,096 bytes");
+    if (line.find('\0') != std::string_view::npos)
+      refuse("a NUL byte; save the file as UTF-8 text");
+    line = line.substr(0, line.find('#'));
+    Words words = split(line, " \t");
+    if (!words.empty()) lines.push_back({number, line[0] == ' ' || line[0] == '\t', words});
+  }
+  return lines;
+}
+
+bool is_among(std::string_view word, const Words& words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+Words top_level_words() {
+  Words words = first_words(Section::kTop);
+  for (const Setting& setting : settings()) words.push_back(setting.name);
+  words.insert(words.end(), {"first-position", "faults", "schedule", "expect"});
+  return words;
+}
+
+void need_word_count(const Words& words, size_t count, std::string_view form) {
+  if (words.size() != count) throw InputError("the form is: " + std::string(form));
+}
+
+class ScenarioParser {
+ public:
+  Scenario parse(std::string_view text, std::string_view file_name) {
+    const std::vector<SourceLine> lines = split_lines(text, file_name);
+    for (const Statement& statement : scenario_.statements) declare(statement.name, 0);
+    // Actors may watch each other, so their names are gathered first.
+    for (const SourceLine& line : lines) {
+      const std::string first = lower_case(line.words[0]);
+      if ((first == "client" || first == "process") && line.words.size() > 1) {
+        actors_.try_emplace(std::string(line.words[1]), static_cast<uint32_t>(actors_.size()));
+      }
+    }
+    for (const SourceLine& line : lines) {
+      try {
+        parse_line(line);
+      } catch (const InputError& error) {
+        throw InputError(file_name, line.number, error.what());
+      }
+    }
+    if (scenario_.actors.empty()) throw InputError(file_name, 0, "there is no client or process");
+    if (!scenario_.schedule.empty() && scenario_.slot_count() > kSearchThreadsMax) {
+      throw InputError(file_name, 0, "a schedule is for at most 8 clients, processes and workers");
+    }
+    return std::move(scenario_);
+  }
+
+ private:
+  void parse_line(const SourceLine& line) {
+    static const Words kTopLevelWords = top_level_words();
+    const std::string first = lower_case(line.words[0]);
+    Words expected =
+        in_schedule_ ? Words(kDecisionNames.begin(), kDecisionNames.end()) : first_words(section_);
+    const bool in_section = in_schedule_ || section_ != Section::kTop;
+    const bool fits_section = in_section && is_among(first, expected);
+    // Indentation is optional, and decides only for a word that could be either.
+    if (is_among(first, kTopLevelWords) && !(fits_section && line.indented)) {
+      return parse_top_level(first, line.words);
+    }
+    if (!fits_section) {
+      if (!line.indented || !in_section) {
+        expected.insert(expected.begin(), kTopLevelWords.begin(), kTopLevelWords.end());
+      }
+      throw InputError("unknown word " + in_quotes(line.words[0]) + misplaced(first, expected));
+    }
+    if (in_schedule_) return parse_deviation(line.words);
+    Step step = read_step(section_, line.words, names());
+    if (section_ == Section::kStatement) return add_action(std::move(step));
+    scenario_.actors.back().steps.push_back(std::move(step));
+  }
+
+  static std::string misplaced(std::string_view word, const Words& expected) {
+    if (is_among(word, first_words(Section::kClient))) return " here; it belongs under a client";
+    if (is_among(word, first_words(Section::kProcess))) return " here; it belongs under a process";
+    if (is_among(word, first_words(Section::kStatement))) return " here; it is a statement's stage";
+    return suggestion(word, expected);
+  }
+
+  void parse_top_level(const std::string& first, const Words& words) {
+    section_ = Section::kTop;
+    in_schedule_ = first == "schedule";
+    if (in_schedule_) return need_word_count(words, 1, "schedule");
+    if (first == "expect") return parse_expectation(words);
+    if (first == "faults") return parse_faults(words);
+    if (first == "first-position") {
+      need_word_count(words, 2, "first-position NUMBER");
+      scenario_.settings.first_position = read_number(words[1], 0, uint64_t{1} << 60);
+      return;
+    }
+    for (const Setting& setting : settings()) {
+      if (setting.name == first) return parse_setting(setting, words);
+    }
+    const Step header = read_step(Section::kTop, words, names());
+    if (header.verb == Verb::kStatementHeader) return add_statement(header);
+    add_actor(header);
+  }
+
+  void parse_setting(const Setting& setting, const Words& words) {
+    need_word_count(words, 2, std::string(setting.name) + " VALUE");
+    Settings& values = scenario_.settings;
+    if (setting.duration != nullptr) {
+      values.*setting.duration = read_duration(words[1]);
+    } else if (!setting.words.empty()) {
+      values.*setting.number = read_choice(words[1], split(setting.words, "|"), "value");
+    } else {
+      values.*setting.number =
+          static_cast<uint32_t>(read_number(words[1], setting.min, setting.max));
+    }
+    if (!std::has_single_bit(values.ring_records)) throw InputError("not a power of two");
+    if (values.server_version != 15 && values.server_version != 18) {
+      throw InputError("the model knows versions 15 and 18");
+    }
+  }
+
+  void parse_faults(const Words& words) {
+    const auto first_fault = static_cast<uint32_t>(Decision::kSignal);
+    const auto faults = std::span(kDecisionNames).subspan(first_fault);
+    for (size_t i = 1; i < words.size(); ++i) {
+      scenario_.settings.faults |= 1U << (first_fault + read_choice(words[i], faults, "fault"));
+    }
+  }
+
+  void declare(const std::string& name, uint32_t nesting) {
+    if (!statements_.try_emplace(name, static_cast<uint32_t>(statements_.size())).second) {
+      throw InputError("there is already a statement " + in_quotes(name));
+    }
+    nesting_.push_back(nesting);
+  }
+
+  void add_statement(const Step& header) {
+    const Statement statement = {.name = header.name,
+                                 .kind = static_cast<StatementKind>(header.option),
+                                 .of = header.target,
+                                 .table = header.portal,
+                                 .rows = header.times};
+    if (needs_subject(statement.kind) != (statement.of != kNobody)) {
+      throw InputError("prepare, execute, declare, fetch and close, and no others, need 'of'");
+    }
+    if (statement.of != kNobody) {
+      const StatementKind of = scenario_.statements[statement.of].kind;
+      const bool is_cursor = statement.kind >= StatementKind::kDeclare;
+      if (of != StatementKind::kSelect && (is_cursor || !modifies_rows(of))) {
+        throw InputError(is_cursor ? "a cursor is of a select" : "that kind cannot be prepared");
+      }
+    }
+    if (statements_.size() == kStatementsMax)
+      throw InputError("over the limit of 1,000 statements");
+    declare(statement.name, statement.of == kNobody ? 0 : nesting_[statement.of] + 1);
+    scenario_.statements.push_back(statement);
+    section_ = Section::kStatement;
+  }
+
+  void add_action(Step action) {
+    Statement& statement = scenario_.statements.back();
+    if (action.target == scenario_.statements.size() - 1) {
+      throw InputError("a statement cannot run itself");
+    }
+    if (const char* why = objection(scenario_, statement, action)) throw InputError(why);
+    if (action.target != kNobody) {
+      nesting_.back() = std::max(nesting_.back(), nesting_[action.target] + 1);
+      if (nesting_.back() > kNestingMax) throw InputError("over the limit of 16 nested statements");
+    }
+    statement.actions.push_back(std::move(action));
+  }
+
+  void add_actor(const Step& header) {
+    if (actors_.at(header.name) != scenario_.actors.size()) {
+      throw InputError("there is already a client or process " + in_quotes(header.name));
+    }
+    if (header.name.starts_with("worker") &&
+        header.name.find_first_not_of("0123456789", 6) == std::string::npos) {
+      throw InputError(in_quotes(header.name) + " is what a parallel worker is called");
+    }
+    if (scenario_.actors.size() == kActorsMax) {
+      throw InputError("over the limit of 200 clients and processes");
+    }
+    const bool is_client = header.verb == Verb::kClientHeader;
+    scenario_.actors.push_back({header.name, is_client, header.times, {}});
+    section_ = is_client ? Section::kClient : Section::kProcess;
+  }
+
+  void parse_deviation(const Words& words) {
+    NameIndex threads = actors_;
+    for (uint32_t worker = 0; worker < kWorkersMax; ++worker) {
+      threads["worker" + std::to_string(worker + 1)] =
+          static_cast<uint32_t>(actors_.size() + worker);
+    }
+    const auto decision = static_cast<Decision>(read_choice(words[0], kDecisionNames, "word"));
+    const bool switches = decision <= Decision::kResume;
+    const char* const tail = switches ? " for ACTOR" : decision == Decision::kStale ? " by N" : "";
+    need_word_count(words, *tail != 0 ? 6 : 4, lower_case(words[0]) + " ACTOR at STEP" + tail);
+    read_choice(words[2], Words{"at"}, "word");
+    Deviation deviation = {decision, read_name(words[1], threads, "client or process"),
+                           static_cast<uint32_t>(read_number(words[3], 0, UINT32_MAX))};
+    if (*tail != 0) {
+      read_choice(words[4], Words{switches ? "for" : "by"}, "word");
+      deviation.value = switches ? read_name(words[5], threads, "client or process")
+                                 : static_cast<uint32_t>(read_number(words[5], 1, 1000));
+    }
+    scenario_.schedule.push_back(deviation);
+  }
+
+  void parse_expectation(const Words& words) {
+    if (words.size() < 4) {
+      throw InputError(
+          "the forms are: expect RULE wrong|unknown DURATION, and "
+          "expect order CLIENT [on VERSION] EVENTS");
+    }
+    if (read_choice(words[1], Words{"order", "reference", "exact"}, "expectation") == 0) {
+      return parse_order(words);
+    }
+    need_word_count(words, 4, "expect RULE wrong|unknown DURATION");
+    const uint32_t kind = read_choice(words[2], Words{"wrong", "unknown"}, "measure");
+    scenario_.expectations.push_back({.kind = static_cast<Expectation::Kind>(kind),
+                                      .of = lower_case(words[1]),
+                                      .duration_ns = read_duration(words[3]).min_ns});
+  }
+
+  void parse_order(const Words& words) {
+    if (words[2] != "worker") read_name(words[2], actors_, "client");
+    Expectation wanted = {.kind = Expectation::Kind::kOrder, .of = std::string(words[2])};
+    size_t next = 3;
+    if (lower_case(words[3]) == "on") {
+      if (words.size() < 6) throw InputError("the form is: expect order CLIENT on VERSION EVENTS");
+      wanted.server_version = static_cast<uint32_t>(read_number(words[4], 15, 18));
+      next = 5;
+    }
+    // A long order goes on over several lines.
+    std::vector<Expectation>& all = scenario_.expectations;
+    if (all.empty() || all.back().kind != wanted.kind || all.back().of != wanted.of ||
+        all.back().server_version != wanted.server_version) {
+      all.push_back(wanted);
+    }
+    for (std::string& order = all.back().order; next < words.size(); ++next) {
+      order.append(order.empty() ? "" : " ").append(words[next]);
+    }
+  }
+
+  Names names() { return {scenario_.events, statements_, actors_}; }
+
+  Scenario scenario_;
+  NameIndex statements_;
+  NameIndex actors_;
+  std::vector<uint32_t> nesting_;  // How deep each statement's calls go.
+  Section section_ = Section::kTop;
+  bool in_schedule_ = false;
+};
+
+}  // namespace
+
+Scenario parse_scenario(std::string_view text, std::string_view file_name) {
+  return ScenarioParser().parse(text, file_name);
+}
+
+}  // namespace waitlab::sim

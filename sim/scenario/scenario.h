@@ -1,0 +1,271 @@
+// A scenario: statements, the clients that send them, and processes that drive the recorder
+// directly. docs/scenarios.md is the language; grammar.cc is its syntax.
+#pragma once
+
+#include <waitlab/types.h>
+
+#include <string>
+#include <vector>
+
+#include "hooks/trace/event_catalog.h"
+#include "sim/engine/schedule.h"
+
+namespace waitlab::sim {
+
+inline constexpr uint32_t kNobody = UINT32_MAX;
+
+// Fixed, or drawn uniformly from a range.
+struct Duration {
+  int64_t min_ns = 0;
+  int64_t max_ns = 0;
+
+  static constexpr Duration of(int64_t ns) { return {ns, ns}; }
+  bool operator==(const Duration&) const = default;
+};
+
+// When, in a statement's life, one of its actions happens.
+enum class Stage : uint8_t {
+  kParse,
+  kBind,
+  kPlan,
+  kStart,
+  kExecute,
+  kSend,
+  kCleanup,
+  kDeferred,
+  kCommit,
+  kAfterCommit,
+  kAbort,
+};
+
+enum class Verb : uint8_t {
+  // A statement's actions. Processes use the first two as well.
+  kWait,
+  kCapture,
+  kCpu,
+  kFail,
+  kCall,
+  kTry,
+  kCommit,
+  kRollback,
+  kParallel,
+  kLockRow,
+
+  // A client's messages.
+  kQuery,
+  kParse,
+  kBind,
+  kDescribePortal,
+  kDescribeStatement,
+  kExecute,
+  kClosePortal,
+  kCloseStatement,
+  kSync,
+  kFlush,
+  kCopyData,
+  kCopyDone,
+  // What else happens to a client.
+  kPause,
+  kSplit,
+  kNotify,
+  kCatchUp,
+  kStatementTimeout,
+  kLockTimeout,
+  kObserve,
+
+  // A process's operations.
+  kRetry,
+  kStart,
+  kEnd,
+  kError,
+  kSleep,
+  kSafePoint,
+  kFlushWaits,
+  kMark,
+  kHook,
+  kUnhook,
+  kHooksOff,
+  kHooksOn,
+  kRestart,
+  kExit,
+  kReadTrace,
+  kPoll,
+  kSweep,
+  kReadStatistics,
+  kReset,
+  kResetAll,
+  kReadTotals,
+  kResetTotals,
+  kIo,
+  kFlushIo,
+  kReadIo,
+  kResetIo,
+
+  // The lines that begin a section, which the grammar reads as it does the others.
+  kStatementHeader,
+  kClientHeader,
+  kProcessHeader,
+};
+
+// The values of Step::option, in the order in which the grammar lists them.
+enum class Mark : uint8_t { kQuery, kExecutor, kUtility, kCommit, kPrepare, kAbort };
+enum class HookManner : uint8_t {
+  kPolite,
+  kWaits,
+  kClobbersErrno,
+  kThrowsInBegin,
+  kThrowsInEnd,
+  kDropsBegin,
+  kDropsEnd,
+};
+
+// One line of a statement, client or process. Its verb's syntax says which fields it uses.
+struct Step {
+  Verb verb = Verb::kWait;
+  Stage stage = Stage::kExecute;
+  uint32_t event = 0;
+  Duration duration;
+  uint32_t times = 1;
+  uint32_t count = 0;
+  uint32_t option = 0;
+  uint32_t target = kNobody;         // A statement, or for a process's operation an actor.
+  std::vector<uint32_t> statements;  // Of a Query.
+  std::string name;                  // A prepared statement, a table or an SQLSTATE.
+  std::string portal;
+  uint32_t io = 0;  // As io_code() packs it.
+
+  bool operator==(const Step&) const = default;
+};
+
+constexpr uint32_t io_code(waitlab_io_kind kind) {
+  return static_cast<uint32_t>(kind.object << 16 | kind.context << 8 | kind.operation);
+}
+constexpr waitlab_io_kind io_kind(uint32_t code) {
+  return {static_cast<uint8_t>(code >> 16), static_cast<uint8_t>(code >> 8),
+          static_cast<uint8_t>(code)};
+}
+
+enum class StatementKind : uint8_t {
+  // Every scenario has one statement of each of these kinds, under the kind's name.
+  kBegin,
+  kCommit,
+  kRollback,
+  kSavepoint,
+  kRelease,
+  kRollbackTo,
+  kEmpty,
+  kInvalid,
+
+  kSelect,
+  kInsert,
+  kUpdate,
+  kDelete,
+  kReturning,
+  kExpression,
+
+  kUtility,
+  kDo,
+  kCall,
+  kCopy,
+  kVacuum,
+  kLock,
+  kAlter,
+  kListen,
+  // These five are `of` another statement.
+  kPrepare,
+  kExecute,
+  kDeclare,
+  kFetch,
+  kClose,
+};
+inline constexpr uint32_t kBuiltInStatementCount = 8;
+
+constexpr bool controls_transaction(StatementKind kind) {
+  return kind <= StatementKind::kRollbackTo;
+}
+constexpr bool is_planned(StatementKind kind) {
+  return kind >= StatementKind::kSelect && kind <= StatementKind::kExpression;
+}
+constexpr bool modifies_rows(StatementKind kind) {
+  return kind >= StatementKind::kInsert && kind <= StatementKind::kReturning;
+}
+constexpr bool needs_subject(StatementKind kind) { return kind >= StatementKind::kPrepare; }
+// Whether a function, a trigger or a procedure may run it.
+constexpr bool can_be_nested(StatementKind kind) {
+  return kind >= StatementKind::kSelect && kind <= StatementKind::kCall;
+}
+
+struct Statement {
+  std::string name;
+  StatementKind kind = StatementKind::kSelect;
+  uint32_t of = kNobody;
+  std::string table;  // If any, it is locked until the transaction ends.
+  uint32_t rows = 1;
+  std::vector<Step> actions;
+
+  bool operator==(const Statement&) const = default;
+};
+
+// A client, which a backend serves, or a process. Its index is its slot and its thread.
+struct Actor {
+  std::string name;
+  bool is_client = true;
+  uint32_t backend_type = 1;
+  std::vector<Step> steps;
+
+  bool operator==(const Actor&) const = default;
+};
+
+struct Settings {
+  uint32_t server_version = 18;
+  uint32_t capture = WAITLAB_TRACE;  // Of every actor, from its start.
+  uint32_t query_ids = 1;
+  uint32_t ring_records = 131072;
+  uint64_t first_position = 0;
+  uint32_t max_tranches = 192;
+  uint32_t io_buckets = WAITLAB_BUCKET_COUNT;
+  Duration deadlock_timeout = Duration::of(1'000'000'000);
+  Duration wal_write = Duration::of(20'000);
+  Duration wal_sync = Duration::of(500'000);
+  uint32_t weak_memory = 1;
+  DecisionSet faults = 0;  // That a search may inject.
+
+  bool operator==(const Settings&) const = default;
+};
+
+struct Expectation {
+  enum class Kind : uint8_t { kWrong, kUnknown, kOrder };
+
+  Kind kind = Kind::kWrong;
+  std::string of;               // A rule or, for an order, a client or "worker".
+  uint32_t server_version = 0;  // 0 holds for any version that has no expectation of its own.
+  int64_t duration_ns = 0;
+  std::string order;
+
+  bool operator==(const Expectation&) const = default;
+};
+
+struct Scenario {
+  Scenario();
+
+  // Parallel workers take the slots after the actors'.
+  [[nodiscard]] uint32_t worker_slot_count() const;
+  [[nodiscard]] uint32_t slot_count() const {
+    return static_cast<uint32_t>(actors.size()) + worker_slot_count();
+  }
+  [[nodiscard]] std::string slot_name(uint32_t slot) const;
+
+  Settings settings;
+  EventCatalog events;
+  std::vector<Statement> statements;  // A statement refers only to earlier ones, so none recurses.
+  std::vector<Actor> actors;
+  Schedule schedule;
+  std::vector<Expectation> expectations;
+
+  bool operator==(const Scenario&) const = default;
+};
+
+// Why the server could not do `action` as part of `statement`, or null if it could.
+const char* objection(const Scenario& scenario, const Statement& statement, const Step& action);
+
+}  // namespace waitlab::sim

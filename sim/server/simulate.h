@@ -1,0 +1,38 @@
+// Runs a scenario once.
+#pragma once
+
+#include <waitlab/subject.h>
+
+#include "sim/engine/engine.h"
+#include "sim/server/history.h"
+
+namespace waitlab::sim {
+
+struct RunOptions {
+  const waitlab_subject* subject = nullptr;
+  uint64_t seed = 0;  // For durations that are ranges.
+  // Null follows the scenario's own schedule, or runs without preemption if it has none.
+  Strategy* strategy = nullptr;
+  bool keep_notes = false;
+  bool keep_account = false;
+};
+
+// Its history points into the scenario, which must outlive it.
+struct Run {
+  History history;
+  Schedule schedule;
+  std::optional<Hazard> hazard;
+  std::vector<AccountLine> account;
+  uint32_t features = 0;
+  int64_t end_ns = 0;
+
+  [[nodiscard]] uint64_t digest() const;
+};
+
+// Throws InputError if the scenario is too large to run or the subject refuses to start.
+Run simulate(const Scenario& scenario, const RunOptions& options);
+
+// What a life's backend did, in the notation of docs/server.md. Needs keep_notes.
+std::string order_of(const Life& life);
+
+}  // namespace waitlab::sim

@@ -1,4 +1,3 @@
 add_subdirectory(record)
 add_subdirectory(trace)
-target_sources(waitlab_trace PRIVATE trace/plain_row.cc)
 add_subdirectory(attribute)

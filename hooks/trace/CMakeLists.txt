@@ -1,4 +1,3 @@
-waitlab_library(waitlab_trace csv.cc decimal.cc duration.cc row_parser.cc text_decoder.cc
-                trace_builder.cc trace_layout.cc trace_reader.cc trace_writer.cc
-                event_catalog.cc
-  input_error.cc trace.cc)
+waitlab_library(waitlab_trace csv.cc decimal.cc duration.cc event_catalog.cc input_error.cc
+                plain_row.cc row_parser.cc text_decoder.cc trace.cc trace_builder.cc
+                trace_layout.cc trace_reader.cc trace_writer.cc)

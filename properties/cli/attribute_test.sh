@@ -32,3 +32,24 @@ for command in attribute explain; do
   expect_status 0 waitlab "$command" names.csv --format json
   expect_json '[.statements[0].waits[].wait] == ["Extension:\u001b[2J\ufffd", "Extension:=1+1"]'
 done
+
+# A statement runs for 9 us, 7 of them in a read, and is cancelled.
+cat >scoped.csv <<'END'
+owner_pid,seq,timestamp_ns,wait_event_type,wait_event,duration_us,query_id,depth,scope,link
+1,0,1000,Client,ClientRead,1,0,0,idle,
+1,1,2000,Query,ExecStart,0,5,0,execute,1
+1,2,9500,IO,DataFileRead,7,0,0,execute,1
+1,3,9800,Query,ErrorResponse,0,5,0,execute,1
+1,4,10000,Query,TxnAbort,0,0,0,commit,1
+END
+expect_status 0 waitlab attribute scoped.csv
+expect_text out 'Rule: exact, because the trace has'
+expect_text out 'query 5 (failed)'
+expect_status 0 waitlab attribute scoped.csv --format csv
+expect_text out '1,1,1,5,execute,IO,DataFileRead,1,7'
+expect_status 0 waitlab attribute scoped.csv --format csv --rule reference
+expect_text out '1,1,1,5,statement,IO,DataFileRead,1,7'
+expect_status 0 waitlab attribute scoped.csv --format json
+expect_json '.executions | map([.elapsed_ns, .uncovered_ns, .failed]) == [[9000, 2000, true]]'
+expect_status 0 waitlab explain scoped.csv --format json
+expect_json '.rule == "exact" and .aborted == 1 and .statements[0].failed'

@@ -41,6 +41,7 @@ owner_pid,seq,timestamp_ns,wait_event_type,wait_event,duration_us,query_id,depth
 1,2,9500,IO,DataFileRead,7,0,0,execute,1
 1,3,9800,Query,ErrorResponse,0,5,0,execute,1
 1,4,10000,Query,TxnAbort,0,0,0,commit,1
+1,5,10000,Query,MessageEnd,0,0,0,commit,1
 END
 expect_status 0 waitlab attribute scoped.csv
 expect_text out 'Rule: exact, because the trace has'

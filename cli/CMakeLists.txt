@@ -17,16 +17,20 @@ waitlab_library(waitlab_cli
   page/perfetto.cc
   page/timeline.cc
   page_assets.cc
+  replay_command.cc
+  run_command.cc
+  run_report.cc
+  run_timeline.cc
   statement_report.cc
   table.cc
   trace_json.cc)
 target_compile_definitions(waitlab_cli PRIVATE ZLIB_CONST)
 target_link_libraries(waitlab_cli
-  PUBLIC waitlab_attribute
+  PUBLIC waitlab_attribute waitlab_campaign waitlab_replay
   PRIVATE absl::strings absl::str_format nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 waitlab_executable(waitlab main.cc)
-target_link_libraries(waitlab PRIVATE waitlab_cli CLI11::CLI11)
+target_link_libraries(waitlab PRIVATE waitlab_cli waitlab_builtin CLI11::CLI11)
 target_compile_definitions(waitlab PRIVATE WAITLAB_VERSION="${PROJECT_VERSION}"
                                            WAITLAB_DESCRIPTION="${PROJECT_DESCRIPTION}")
 set_target_properties(waitlab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -48,6 +48,8 @@ class Command {
 // Every command, in the order of --help.
 std::vector<std::unique_ptr<Command>> make_commands();
 
+std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_replay_command();
 std::unique_ptr<Command> make_attribute_command();
 std::unique_ptr<Command> make_explain_command();
 

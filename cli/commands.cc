@@ -4,6 +4,8 @@ namespace waitlab::cli {
 
 std::vector<std::unique_ptr<Command>> make_commands() {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_run_command());
+  commands.push_back(make_replay_command());
   commands.push_back(make_attribute_command());
   commands.push_back(make_explain_command());
   return commands;

@@ -18,3 +18,14 @@ add_subdirectory(attribute)
 add_subdirectory(cli)
 add_subdirectory(page)
 add_subdirectory(trace)
+
+# Every scenario in the corpus is a test: its expectations and every invariant must hold.
+file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/corpus
+     ${PROJECT_SOURCE_DIR}/corpus/*.scn)
+foreach(scenario IN LISTS scenarios)
+  set(run waitlab run ${PROJECT_SOURCE_DIR}/corpus/${scenario})
+  add_test(NAME corpus/${scenario} COMMAND ${run})
+  if(scenario MATCHES "^(protocol|ambiguities)/")
+    add_test(NAME corpus/${scenario}.on15 COMMAND ${run} --server 15)
+  endif()
+endforeach()

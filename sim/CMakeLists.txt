@@ -10,6 +10,10 @@ waitlab_sim_library(subject waitlab_engine waitlab_trace ${CMAKE_DL_LIBS})
 waitlab_sim_library(scenario waitlab_engine waitlab_trace)
 waitlab_sim_library(server waitlab_scenario waitlab_subject waitlab_attribute)
 waitlab_sim_library(check waitlab_server)
+waitlab_sim_library(campaign waitlab_check)
+
+# A subject in a shared library finds the seam in the program that loads it.
+target_link_options(waitlab_subject INTERFACE "LINKER:--export-dynamic-symbol=waitlab_*_at")
 
 # hooks/record, bound to the simulator. Programs link this or another subject.
 get_property(record_sources GLOBAL PROPERTY WAITLAB_RECORD_SOURCES)
@@ -17,3 +21,5 @@ add_library(waitlab_builtin OBJECT ${record_sources} subject/builtin.cc)
 waitlab_configure(waitlab_builtin)
 target_compile_definitions(waitlab_builtin PUBLIC WAITLAB_PLATFORM_BINDING="sim/subject/binding.h")
 target_link_libraries(waitlab_builtin PUBLIC waitlab_subject)
+
+waitlab_sim_library(replay waitlab_builtin)

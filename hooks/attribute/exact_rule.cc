@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hooks/attribute/claims.h"
+#include "hooks/attribute/saturating.h"
 
 namespace waitlab {
 namespace {
@@ -40,9 +41,7 @@ std::optional<Account> leaders_account(const Trace& trace, const std::vector<Cla
   return own_account(claim, Phase::kExecute, leader->pid);
 }
 
-void add_saturating(int64_t& sum, int64_t amount) {
-  if (__builtin_add_overflow(sum, amount, &sum)) sum = INT64_MAX;
-}
+
 
 // The time from one row to the start of the next goes to the owner of the later one.
 void time_executions(const BackendTrace& backend, const Claims& claims,

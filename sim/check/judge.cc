@@ -190,8 +190,12 @@ Verdict Judge::judge(const NamedRule& rule, const Trace& seen) const {
     if (causes_[backend].empty()) return;
     const size_t row = row_of(backend, wait.seq);
     const Label label = truth(backend, row);
-    const bool is_right = rule.standard == Standard::kExact ? is_right_exactly(account, label)
-                                                            : is_right_by_reference(account, label);
+    const bool sounds_exact =
+        account.phase >= Phase::kParse || account.bucket > Bucket::kNoStatement;
+    const bool is_exact =
+        rule.standard == Standard::kByAnswer ? sounds_exact : rule.standard == Standard::kExact;
+    const bool is_right =
+        is_exact ? is_right_exactly(account, label) : is_right_by_reference(account, label);
     const Judgement judgement = account.bucket == Bucket::kUnattributed ? Judgement::kUnknown
                                 : is_right                              ? Judgement::kRight
                                                                         : Judgement::kWrong;

@@ -26,7 +26,8 @@ struct Verdict {
 using Rule = std::function<void(const Trace&, ChargeSink&)>;
 
 // A rule that gives only the reference rule's buckets is not marked wrong for being coarse.
-enum class Standard : uint8_t { kReference, kExact };
+// kByAnswer holds each answer to the standard whose words it uses.
+enum class Standard : uint8_t { kReference, kExact, kByAnswer };
 
 struct NamedRule {
   std::string name;

@@ -9,10 +9,14 @@ add_custom_command(
 waitlab_library(waitlab_cli
   attribute_command.cc
   attribute_report.cc
+  campaign_limits.cc
   commands.cc
+  explore_command.cc
+  shrink_command.cc
   explain_command.cc
   explain_report.cc
   files.cc
+  hunt_command.cc
   page/html.cc
   page/perfetto.cc
   page/timeline.cc

@@ -51,6 +51,9 @@ std::vector<std::unique_ptr<Command>> make_commands();
 std::unique_ptr<Command> make_run_command();
 std::unique_ptr<Command> make_replay_command();
 std::unique_ptr<Command> make_attribute_command();
+std::unique_ptr<Command> make_explore_command();
+std::unique_ptr<Command> make_shrink_command();
+std::unique_ptr<Command> make_hunt_command();
 std::unique_ptr<Command> make_explain_command();
 
 }  // namespace waitlab::cli

@@ -23,3 +23,4 @@ target_compile_definitions(waitlab_builtin PUBLIC WAITLAB_PLATFORM_BINDING="sim/
 target_link_libraries(waitlab_builtin PUBLIC waitlab_subject)
 
 waitlab_sim_library(replay waitlab_builtin)
+waitlab_sim_library(ring waitlab_builtin waitlab_check)

@@ -85,7 +85,7 @@ void Claims::scan_boundary(size_t index) {
     Claim& execution = claims_[of_row.claim];
     if (executing) execution.query_id = row.value;
     execution.ended = true;
-    execution.failed = execution.failed || row.kind == RecordKind::kErrorResponse;
+    execution.failed = execution.failed || (executing && row.kind == RecordKind::kErrorResponse);
   } else if (row.scope == Scope::kMessage) {
     of_row = {message_of(index)};
   } else {

@@ -16,7 +16,7 @@ struct Execution {
   int64_t elapsed_ns = 0;
   // The part of that which no wait covers: CPU time, but also run-queue time and untimed waits.
   int64_t uncovered_ns = 0;
-  bool failed = false;  // It ended in an error, which includes being cancelled.
+  bool failed = false;  // Its client got an error, or a cancellation, in place of its result.
   bool whole = true;    // False if records of it were lost or it had not ended: times are too low.
 };
 

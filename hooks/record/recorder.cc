@@ -101,6 +101,12 @@ void Recorder::flush() {
   wait_point_.guarded([&] { flush_parked(); });
 }
 
+waitlab_io_flush Recorder::flush_io(bool force) {
+  waitlab_io_flush outcome = WAITLAB_IO_FLUSHED;
+  wait_point_.guarded([&] { outcome = pending_io_.flush(force); });
+  return outcome;
+}
+
 void Recorder::reset_own_statistics() {
   wait_point_.guarded([&] {
     flush_parked();

@@ -23,7 +23,7 @@ class Recorder {
   Recorder& operator=(const Recorder&) = delete;
 
   WaitPoint& wait_point() { return wait_point_; }
-  PendingIo& pending_io() { return pending_io_; }
+
   [[nodiscard]] waitlab_level level() const { return level_; }
   [[nodiscard]] bool hooks_installed() const { return hooks_installed_; }
 
@@ -37,6 +37,12 @@ class Recorder {
   void observe(const waitlab_signal& signal);
   // Writes a marker as it stands, for replaying a recorded stream.
   void append_marker(const Record& marker);
+
+  // As PendingIo's.
+  bool count_io(waitlab_io_kind kind, uint64_t operation_count, uint64_t duration_ns) {
+    return pending_io_.count(kind, operation_count, duration_ns);
+  }
+  waitlab_io_flush flush_io(bool force);
 
   void flush();
   void reset_own_statistics();

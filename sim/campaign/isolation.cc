@@ -13,6 +13,26 @@
 #include <system_error>
 
 namespace waitlab::sim {
+namespace {
+
+// Not 0, which a subject might pass to exit().
+constexpr int kFinishedStatus = 86;
+
+std::optional<Violation> violation_from_status(int status) {
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF) {
+    return Violation{Invariant::kEveryoneFinishes,
+                     std::string(kHangDetail) + ": it was still going after 5 s of CPU time"};
+  }
+  if (WIFSIGNALED(status)) {
+    return Violation{Invariant::kNoCrash,
+                     std::string("the run crashed: ") + strsignal(WTERMSIG(status))};
+  }
+  if (WEXITSTATUS(status) == kFinishedStatus) return std::nullopt;
+  return Violation{Invariant::kNoCrash,
+                   "the run ended the process with status " + std::to_string(WEXITSTATUS(status))};
+}
+
+}  // namespace
 
 pid_t fork_child() {
   // Otherwise a child that calls exit() would write the parent's buffers a second time.
@@ -28,29 +48,16 @@ pid_t fork_child() {
   return 0;
 }
 
-void restart_hang_timer() {
-  const itimerval timer = {.it_value = {.tv_sec = kHangSeconds}};
+void restart_hang_timer(int hang_ms) {
+  const itimerval timer = {
+      .it_value = {.tv_sec = hang_ms / 1000, .tv_usec = hang_ms % 1000 * 1000L}};
   setitimer(ITIMER_PROF, &timer, nullptr);
-}
-
-std::optional<Violation> violation_from_status(int status) {
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF) {
-    return Violation{Invariant::kEveryoneFinishes,
-                     "the run hung: it used " + std::to_string(kHangSeconds) + " s of CPU time"};
-  }
-  if (WIFSIGNALED(status)) {
-    return Violation{Invariant::kNoCrash,
-                     std::string("the run crashed: ") + strsignal(WTERMSIG(status))};
-  }
-  if (WEXITSTATUS(status) == kFinishedStatus) return std::nullopt;
-  return Violation{Invariant::kNoCrash,
-                   "the run ended the process with status " + std::to_string(WEXITSTATUS(status))};
 }
 
 std::optional<Violation> run_isolated(const std::function<void()>& work) {
   const pid_t child = fork_child();
   if (child == 0) {
-    restart_hang_timer();
+    restart_hang_timer(kHangMs);
     try {
       work();
     } catch (const std::exception&) {

@@ -169,6 +169,18 @@ bool traced_throughout(const Run& run, const Judge& judge) {
 
 }  // namespace
 
+Cut draw_cut(const Trace& trace, Choices& choices) {
+  if (trace.backends.empty()) return {};
+  const size_t backend = choices.below(static_cast<uint32_t>(trace.backends.size()));
+  const auto size = static_cast<uint32_t>(trace.backends[backend].rows.size());
+  const uint32_t at = choices.below(size + 1);
+  switch (choices.below(4)) {
+    case 0: return {backend, 0, at};
+    case 1: return {backend, at, size};
+    default: return {backend, at, std::min(size, at + choices.between(1, 12))};
+  }
+}
+
 void check_attribution(const Run& run, const Judge& judge, Cut cut, Findings& findings) {
   std::optional<Trace> shortened;
   if (cut.begin < cut.end) {

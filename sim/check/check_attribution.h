@@ -3,6 +3,7 @@
 
 #include "sim/check/invariants.h"
 #include "sim/check/judge.h"
+#include "sim/engine/choices.h"
 
 namespace waitlab::sim {
 
@@ -12,6 +13,9 @@ struct Cut {
   size_t begin = 0;
   size_t end = 0;
 };
+
+// A beginning, an end or a piece from the middle.
+Cut draw_cut(const Trace& trace, Choices& choices);
 
 // Each wait is charged once, by either rule. The exact rule is never wrong; and it answers for
 // every transaction that is wholly in the trace, with its Parses. REQUIRES: judge.can_judge().

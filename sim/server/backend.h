@@ -204,7 +204,8 @@ class Backend {
   bool listening_ = false;
   bool skipping_until_sync_ = false;
 
-  OwnerId request_ = kBackground;  // The message that is being handled.
+  OwnerId request_ = kBackground;     // The message that is being handled.
+  OwnerId unanswered_ = kBackground;  // Its execution, from when that begins until its result.
   Label label_before_cleanup_;
   Transaction transaction_;
   std::map<std::string, Prepared> prepared_;

@@ -16,6 +16,7 @@ void Backend::handle(const Step& message) {
   if (skipping_until_sync_ && message.verb != Verb::kSync) return;
   skipping_until_sync_ = false;
   request_ = add_request(message, nullptr);
+  unanswered_ = kBackground;
   process_.label = {request_};
 
   std::optional<SqlError> error;
@@ -58,10 +59,7 @@ void Backend::recover_from(const SqlError& error) {
   activate(nullptr);
   // The error is this message's, even if it arose in shutting down another's portal.
   if (process_.label.activity == Activity::kPortalCleanup) process_.label = label_before_cleanup_;
-  const Phase phase = process_.label.phase;
-  if (phase == Phase::kExecute || phase == Phase::kCommit) {
-    cluster_.history.requests[process_.label.owner].failed = true;
-  }
+  if (unanswered_ != kBackground) cluster_.history.requests[unanswered_].failed = true;
   session_.reply('E', error.sqlstate);
   process_.state.query_string = 0;
   abort_current();
@@ -138,6 +136,7 @@ void Backend::run_simple_statement(const Step& message, const Statement& stateme
   if (is_last || controls_transaction(statement.kind)) finish_command();
   statement_deadline_ns_ = kForever;
   session_.reply('C');
+  unanswered_ = kBackground;
 }
 
 void Backend::parse(const Step& message) {

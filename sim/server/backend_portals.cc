@@ -45,7 +45,7 @@ void Backend::begin_execution(const Portal& portal) {
   if (portal.parse != kBackground && requests[portal.parse].part_of == portal.parse) {
     requests[portal.parse].part_of = portal.owner;
   }
-  transaction_.last_execution = portal.owner;
+  transaction_.last_execution = unanswered_ = portal.owner;
   process_.label = {portal.owner, Phase::kExecute};
 }
 

@@ -41,7 +41,7 @@ struct Request {
   const Step* message = nullptr;
   uint32_t statement = kNobody;
   bool is_execution = false;
-  bool failed = false;  // An execution that raised an error, or whose commit did.
+  bool failed = false;  // An execution that was answered with an error.
 };
 
 // Finer than a phase; used only to describe and to group a rule's mistakes.

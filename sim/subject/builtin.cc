@@ -72,10 +72,9 @@ constexpr waitlab_subject kBuiltIn = {
 
     .count_io =
         [](void* process, waitlab_io_kind kind, uint64_t operation_count, uint64_t duration_ns) {
-          recorder(process).pending_io().count(kind, operation_count, duration_ns);
+          recorder(process).count_io(kind, operation_count, duration_ns);
         },
-    .flush_io = [](void* process,
-                   bool force) { return recorder(process).pending_io().flush(force); },
+    .flush_io = [](void* process, bool force) { return recorder(process).flush_io(force); },
     .read_io =
         [](void* shared, uint32_t backend_type, waitlab_io_cell* cells) {
           return collector(shared).io_histograms().snapshot(backend_type, cells);

@@ -1,0 +1,17 @@
+// Groups a rule's wrong answers by their cause.
+#pragma once
+
+#include "sim/check/judge.h"
+
+namespace waitlab::sim {
+
+struct Mistake {
+  std::string name;
+  std::string known;  // "A4" and the like, for those that the reference patch documents.
+  std::string summary;
+};
+
+// REQUIRES: the charge is not right.
+Mistake classify(const Run& run, const Judge& judge, const Charge& charge);
+
+}  // namespace waitlab::sim

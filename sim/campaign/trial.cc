@@ -1,0 +1,75 @@
+#include "sim/campaign/trial.h"
+
+#include "sim/check/check.h"
+
+namespace waitlab::sim {
+namespace {
+
+// PCT needs to know roughly how long a run is; a factor of two either way costs little.
+uint32_t expected_step_count(const Scenario& scenario) {
+  uint64_t count = 0;
+  for (const Actor& actor : scenario.actors) {
+    count += 10;
+    for (const Step& step : actor.steps)
+      count += uint64_t{actor.is_client ? 60U : 22U} * step.times;
+  }
+  return static_cast<uint32_t>(std::min<uint64_t>(count, 50'000));
+}
+
+void run_schedule(const Scenario& scenario, Strategy& strategy, const TrialOptions& options,
+                  Trial& trial) {
+  const Run run = options.run(scenario, {.subject = options.subject, .strategy = &strategy});
+  Findings findings = check_run(scenario, run);
+  ++trial.schedule_count;
+  trial.digest = scramble(trial.digest + run.digest());
+  trial.probes |= findings.probes;
+  if (!findings.violation) return;
+  trial.failure = {std::move(*findings.violation), scenario};
+  trial.failure->scenario.schedule = run.schedule;
+}
+
+void run_exhaustively(const Scenario& scenario, ExhaustiveStrategy::Bounds bounds,
+                      uint64_t schedules_max, const TrialOptions& options, Trial& trial) {
+  ExhaustiveStrategy strategy(bounds);
+  while (!trial.exhausted && !trial.failure && trial.schedule_count < schedules_max) {
+    run_schedule(scenario, strategy, options, trial);
+    trial.exhausted = !strategy.advance();
+  }
+}
+
+}  // namespace
+
+Trial run_trial(Choices choices, const TrialOptions& options) {
+  Choices schedule = choices.split();
+  std::optional<Scenario> generated;
+  const Scenario& scenario = options.scenario != nullptr
+                                 ? *options.scenario
+                                 : generated.emplace(generate_scenario(choices, options.focus));
+  Trial trial;
+  Search search = options.search;
+  if (search == Search::kMixed) {
+    search = schedule.chance(1, 2) ? Search::kPct : Search::kRandom;
+    // Rarely, since it costs hundreds of runs: every single preemption, in turn.
+    if (schedule.chance(1, 1024)) {
+      run_exhaustively(scenario, {.preemptions = 1, .stale_loads = 0, .faults = 0},
+                       std::min<uint64_t>(options.schedules_max, 256), options, trial);
+      return trial;
+    }
+  }
+  if (search == Search::kExhaustive) {
+    run_exhaustively(scenario, options.bounds, options.schedules_max, options, trial);
+  } else if (search == Search::kPct) {
+    PctStrategy strategy(schedule, expected_step_count(scenario));
+    run_schedule(scenario, strategy, options, trial);
+  } else {
+    RandomStrategy strategy(schedule);
+    run_schedule(scenario, strategy, options, trial);
+  }
+  return trial;
+}
+
+TrialOptions fuzzing_options(const waitlab_subject& subject, Focus focus) {
+  return {.subject = &subject, .focus = focus, .schedules_max = 1};
+}
+
+}  // namespace waitlab::sim

@@ -1,0 +1,229 @@
+#include "hooks/trace/event_classes.h"
+#include "sim/scenario/generate.h"
+#include "sim/scenario/grammar.h"
+
+namespace waitlab::sim {
+namespace {
+
+// How much each focus likes an operation, in a writer's hands or a reader's.
+struct Taste {
+  Verb verb;
+  bool for_writer;
+  std::array<uint8_t, 6> weights;  // Ring, hooks, lifecycle, statistics, I/O, server.
+};
+
+// clang-format off
+constexpr auto kTastes = std::to_array<Taste>({
+    {Verb::kWait,           true,  {24, 12, 12, 24,  1, 0}},
+    {Verb::kRetry,          true,  { 0,  3,  0,  0,  0, 0}},
+    {Verb::kStart,          true,  { 0,  8,  3,  0,  0, 0}},
+    {Verb::kEnd,            true,  { 0,  8,  3,  0,  0, 0}},
+    {Verb::kError,          true,  { 0,  3,  0,  0,  0, 0}},
+    {Verb::kFlushWaits,     true,  { 4,  1,  2,  6,  0, 0}},
+    {Verb::kMark,           true,  { 8,  4,  4,  4,  0, 0}},
+    {Verb::kCapture,        true,  { 1,  3, 10,  4,  0, 0}},
+    {Verb::kSafePoint,      true,  { 0,  1,  3,  0,  0, 0}},
+    {Verb::kHook,           true,  { 0,  6,  0,  0,  0, 0}},
+    {Verb::kUnhook,         true,  { 0,  2,  0,  0,  0, 0}},
+    {Verb::kHooksOff,       true,  { 0,  3,  0,  0,  0, 0}},
+    {Verb::kHooksOn,        true,  { 0,  5,  0,  0,  0, 0}},
+    {Verb::kRestart,        true,  { 0,  0,  8,  4,  2, 0}},
+    {Verb::kExit,           true,  { 1,  0,  3,  0,  1, 0}},
+    {Verb::kReset,          true,  { 0,  1,  1,  5,  0, 0}},
+    {Verb::kIo,             true,  { 0,  0,  0,  0, 16, 0}},
+    {Verb::kFlushIo,        true,  { 0,  0,  0,  0, 14, 0}},
+    {Verb::kSleep,          true,  { 0,  0,  0,  0,  5, 0}},
+    {Verb::kReadTrace,      false, {12,  4,  6,  0,  0, 4}},
+    {Verb::kPoll,           false, {12,  2,  8,  0,  0, 4}},
+    {Verb::kSweep,          false, { 1,  0,  4,  0,  0, 1}},
+    {Verb::kReadStatistics, false, { 0,  2,  4, 12,  0, 2}},
+    {Verb::kReset,          false, { 0,  0,  4,  8,  0, 1}},
+    {Verb::kResetAll,       false, { 0,  0,  1,  2,  0, 1}},
+    {Verb::kReadTotals,     false, { 0,  1,  2,  8,  0, 1}},
+    {Verb::kResetTotals,    false, { 0,  0,  1,  3,  0, 1}},
+    {Verb::kReadIo,         false, { 0,  0,  0,  0,  8, 0}},
+    {Verb::kResetIo,        false, { 0,  0,  0,  0,  3, 0}},
+    {Verb::kSleep,          false, { 0,  0,  0,  0,  0, 3}},
+});
+// clang-format on
+
+class ProcessGenerator {
+ public:
+  ProcessGenerator(Choices& choices, Focus focus, Scenario& scenario)
+      : choices_(choices), focus_(focus), scenario_(scenario) {}
+
+  void generate() {
+    draw_settings();
+    draw_events();
+    // Now and then a second focus is mixed in, for the bugs that need both.
+    const size_t own = static_cast<size_t>(focus_) - 1;
+    const size_t other =
+        focus_ != Focus::kServer && choices_.chance(1, 4) ? choices_.below(5) : own;
+    for (size_t i = 0; i < kTastes.size(); ++i) {
+      const uint32_t weight = kTastes[i].weights[own] + kTastes[i].weights[other];
+      const bool dropped = i != 0 && weight != 0 && choices_.chance(1, 4);
+      (kTastes[i].for_writer ? writer_weights_ : reader_weights_)[i] = dropped ? 0 : weight;
+    }
+    writer_count_ = static_cast<uint32_t>(scenario_.actors.size());
+    if (focus_ != Focus::kServer) {
+      writer_weights_[0] += 1;
+      writer_count_ = choices_.chance(focus_ == Focus::kIo ? 3 : 1, 5) ? 2 : 1;
+      for (uint32_t i = 0; i < writer_count_; ++i) add_writer(i);
+    }
+    const uint32_t reader_count = choices_.one_of(std::array{1U, 1U, 1U, 2U});
+    for (uint32_t i = 0; i < reader_count; ++i) add_reader(i);
+  }
+
+ private:
+  using Weights = std::array<uint32_t, kTastes.size()>;
+
+  void draw_settings() {
+    Settings& settings = scenario_.settings;
+    if (focus_ != Focus::kServer) {
+      settings.ring_records = 1U << choices_.below(focus_ == Focus::kRing ? 3 : 6);
+      settings.capture = WAITLAB_TRACE - (focus_ == Focus::kRing ? 0 : choices_.below(3));
+    }
+    if (choices_.chance(1, 4)) {
+      const uint64_t wrap = uint64_t{choices_.between(1, 2)} << 31;
+      settings.first_position = wrap - choices_.below(8);
+    }
+    settings.max_tranches = choices_.one_of(std::array{16U, 1U, 2U, 3U, 16U});
+    if (focus_ == Focus::kIo) settings.io_buckets = choices_.one_of(std::array{32U, 16U, 2U});
+    settings.weak_memory = choices_.chance(1, 4) ? 0 : 1;
+    for (auto fault = static_cast<uint32_t>(Decision::kSignal); fault < kDecisionCount; ++fault) {
+      const bool favoured =
+          focus_ ==
+          (fault == static_cast<uint32_t>(Decision::kSignal) ? Focus::kHooks : Focus::kLifecycle);
+      if (choices_.chance(favoured ? 4 : 1, 10)) settings.faults |= 1U << fault;
+    }
+  }
+
+  // A few events, so that they repeat: ordinary ones, tranches that collide, and ones at or past
+  // the edge of the flat table.
+  void draw_events() {
+    do {
+      uint32_t event = event_code("IO", "DataFileRead") + choices_.below(3);
+      switch (choices_.below(8)) {
+        case 4: event = WAITLAB_CLIENT_READ; break;
+        case 5:
+        case 6: event = 1U << 24 | (1 + 32 * choices_.below(6)); break;
+        case 7:
+          event = choices_.between(2, 13) << 24;
+          event |= choices_.one_of(std::array{0U, 15U, 16U, 31U, 32U, 127U, 128U});
+          break;
+        default: break;
+      }
+      events_.push_back(event);
+    } while (events_.size() < 6 && choices_.chance(2, 3));
+    // A sweep of distinct tranches, all with one home in the smallest table.
+    if (focus_ == Focus::kStatistics && choices_.chance(1, 16)) sweeps_tranches_ = true;
+  }
+
+  // Near the edge of a bucket, which is a power of two.
+  Duration any_duration() {
+    const uint32_t bit = choices_.chance(1, 8) ? choices_.below(42) : choices_.between(9, 20);
+    return Duration::of((int64_t{1} << bit) - choices_.below(2));
+  }
+
+  void add_writer(uint32_t index) {
+    Actor actor = {.name = index == 0 ? "writer" : "writer2", .is_client = false};
+    if (focus_ == Focus::kIo && choices_.chance(1, 3))
+      actor.backend_type = choices_.below(kBackendTypeNames.size());
+    if (scenario_.settings.capture == WAITLAB_OFF) {
+      if (focus_ == Focus::kHooks) actor.steps.push_back(draw_step(Verb::kHook, index));
+      actor.steps.push_back({.verb = Verb::kCapture, .option = WAITLAB_TRACE - choices_.below(2)});
+    }
+    for (uint32_t i = 0; sweeps_tranches_ && i < 18; ++i) {
+      actor.steps.push_back({.verb = Verb::kWait, .event = 1U << 24 | (1 + 32 * i)});
+      events_.push_back(actor.steps.back().event);
+    }
+    do {
+      const bool reads = choices_.chance(1, 16);
+      add_step(actor, reads ? reader_weights_ : writer_weights_, index);
+    } while (actor.steps.size() < 32 && choices_.chance(7, 8));
+    scenario_.actors.push_back(std::move(actor));
+  }
+
+  void add_reader(uint32_t index) {
+    Actor actor = {.name = index == 0 ? "reader" : "reader2", .is_client = false};
+    do {
+      add_step(actor, reader_weights_, choices_.below(writer_count_));
+    } while (actor.steps.size() < 10 && choices_.chance(2, 3));
+    scenario_.actors.push_back(std::move(actor));
+  }
+
+  void add_step(Actor& actor, const Weights& weights, uint32_t target) {
+    if (weights == Weights{}) return;
+    actor.steps.push_back(draw_step(kTastes[choices_.weighted(weights)].verb, target));
+  }
+
+  Step draw_step(Verb verb, uint32_t target) {
+    Step step = {.verb = verb};
+    switch (verb) {
+      case Verb::kWait:
+      case Verb::kRetry:
+        step.duration = any_duration();
+        step.times = choices_.one_of(std::array{1U, 1U, 1U, 2U, 2U, 3U, 5U});
+        [[fallthrough]];
+      case Verb::kStart: step.event = choices_.one_of(events_); break;
+      case Verb::kCapture: step.option = WAITLAB_TRACE - choices_.below(3); break;
+      case Verb::kMark: step.option = choices_.below(6); break;
+      case Verb::kHook: step.option = choices_.below(7); break;
+      case Verb::kRestart: step.option = choices_.below(2); break;
+      case Verb::kFlushIo: step.option = choices_.chance(1, 4) ? 1 : 0; break;
+      case Verb::kSleep:
+        step.duration = Duration::of(int64_t{1'000'000} *
+                                     choices_.one_of(focus_ == Focus::kServer
+                                                         ? std::array{1, 3, 10, 30}
+                                                         : std::array{600, 1001, 30'000, 61'000}));
+        break;
+      case Verb::kIo: draw_io(step); break;
+      case Verb::kReadTrace:
+      case Verb::kPoll:
+        step.count = choices_.chance(1, 4) ? choices_.between(1, 3) : 0;
+        [[fallthrough]];
+      case Verb::kReadStatistics:
+      case Verb::kReset:
+      case Verb::kReadTotals:
+      case Verb::kResetTotals:
+      case Verb::kReadIo: step.target = target; break;
+      default: break;
+    }
+    return step;
+  }
+
+  void draw_io(Step& step) {
+    waitlab_io_kind kind = {0, 3, static_cast<uint8_t>(6 + choices_.below(2))};
+    if (choices_.chance(1, 2)) {
+      kind.object = static_cast<uint8_t>(choices_.below(kIoObjectNames.size()));
+      kind.context = static_cast<uint8_t>(choices_.below(kIoContextNames.size()));
+      kind.operation = static_cast<uint8_t>(choices_.below(kIoOperationNames.size()));
+    }
+    step.io = io_code(kind);
+    step.duration = any_duration();
+    step.count = choices_.one_of(std::array{1U, 0U, 16U});
+  }
+
+  Choices& choices_;
+  const Focus focus_;
+  Scenario& scenario_;
+  std::vector<uint32_t> events_;
+  bool sweeps_tranches_ = false;
+  uint32_t writer_count_ = 0;
+  Weights writer_weights_{};
+  Weights reader_weights_{};
+};
+
+}  // namespace
+
+Scenario generate_scenario(Choices& choices, Focus focus) {
+  if (focus == Focus::kEverything) {
+    constexpr std::array<uint32_t, 6> kShares = {5, 3, 3, 3, 1, 2};
+    focus = static_cast<Focus>(1 + choices.weighted(kShares));
+  }
+  Scenario scenario = focus == Focus::kServer ? generate_exchange(choices) : Scenario();
+  ProcessGenerator(choices, focus, scenario).generate();
+  return scenario;
+}
+
+}  // namespace waitlab::sim

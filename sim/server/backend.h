@@ -213,7 +213,7 @@ class Backend {
   PortalPointer active_portal_;
   std::map<const Statement*, Plan> sql_prepared_;
   std::map<const Step*, Plan> function_plans_;
-  uint32_t exception_block_count_ = 0;
+  uint32_t atomic_depth_ = 0;  // Triggers and exception blocks, which cannot end a transaction.
 
   int64_t statement_timeout_ns_ = 0;
   int64_t lock_timeout_ns_ = 0;

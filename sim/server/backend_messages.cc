@@ -54,7 +54,7 @@ void Backend::recover_from(const SqlError& error) {
   holding_interrupts_ = false;
   session_.unwind_to(0);
   process_.nesting = Nesting::kTopLevel;
-  exception_block_count_ = 0;
+  atomic_depth_ = 0;
   if (active_portal_) active_portal_->failed = true;
   activate(nullptr);
   // The error is this message's, even if it arose in shutting down another's portal.

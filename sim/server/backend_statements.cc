@@ -202,7 +202,7 @@ void Backend::try_nested(const Step& call) {
   const size_t frame_count = session_.frame_count();
   const Label label = process_.label;
   const Nesting nesting = process_.nesting;
-  const uint32_t outer_block_count = exception_block_count_++;
+  const uint32_t outer_atomic_depth = atomic_depth_++;
   begin_savepoint();
   std::optional<SqlError> error;
   try {
@@ -210,7 +210,7 @@ void Backend::try_nested(const Step& call) {
   } catch (const SqlError& thrown) {
     error = thrown;
   }
-  exception_block_count_ = outer_block_count;
+  atomic_depth_ = outer_atomic_depth;
   if (!error) return release_savepoint();
 
   session_.unwind_to(frame_count);
@@ -248,8 +248,8 @@ void Backend::perform(const Step& action) {
       return try_nested(action);
     case Verb::kCommit:
     case Verb::kRollback:
-      if (in_worker || is_in_block() || exception_block_count_ != 0 ||
-          process_.nesting == Nesting::kTrigger || !session_.is_inside_only_utilities()) {
+      if (in_worker || is_in_block() || atomic_depth_ != 0 ||
+          !session_.is_inside_only_utilities()) {
         throw SqlError{"2D000"};
       }
       return end_transaction_inside_statement(action.verb == Verb::kCommit);

@@ -84,10 +84,12 @@ void Backend::label_transaction_end(Activity activity) {
 
 void Backend::commit() {
   may_use_workers_ = true;
+  ++atomic_depth_;
   // By index, since a trigger may queue more of them.
   for (size_t i = 0; i < transaction_.deferred.size(); ++i) {
     act(*transaction_.deferred[i], Stage::kDeferred);
   }
+  --atomic_depth_;
   for (const PortalPointer& portal : std::vector(portals_)) {
     if (portal != active_portal_) drop_portal(portal);
   }

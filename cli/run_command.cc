@@ -48,6 +48,7 @@ class RunCommand final : public Command {
     sim::Scenario scenario = sim::parse_scenario(text_, input_name(path_));
     if (!server_.empty()) scenario.settings.server_version = server_ == "15" ? 15 : 18;
     if (update_ && path_ == "-") throw InputError("--update needs a file, not standard input");
+    if (!trace_path_.empty()) refuse_to_overwrite(trace_path_, {path_});
     const waitlab_subject& subject = sim::load_subject(subject_path_);
     if (!subject_path_.empty()) {
       // Someone else's code may crash or hang, so it is tried out of harm's way first.

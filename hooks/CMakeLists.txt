@@ -1,3 +1,9 @@
 add_subdirectory(record)
 add_subdirectory(trace)
 add_subdirectory(attribute)
+
+# The same names whether the libraries are installed or fetched.
+foreach(name record thread_host trace attribute)
+  add_library(waitlab::${name} ALIAS waitlab_${name})
+  set_target_properties(waitlab_${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()

@@ -16,6 +16,8 @@ endfunction()
 
 add_subdirectory(attribute)
 add_subdirectory(cli)
+add_subdirectory(native)
+add_subdirectory(sim)
 add_subdirectory(page)
 add_subdirectory(trace)
 

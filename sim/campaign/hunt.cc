@@ -47,8 +47,12 @@ std::vector<Mistake> Hunter::mistakes_in(const Scenario& scenario, uint64_t cut_
     if (charge.judgement == Judgement::kRight) continue;
     Mistake mistake = classify(run, judge, charge);
     const auto is_same = [&](const Mistake& it) { return it.name == mistake.name; };
-    if (std::none_of(mistakes.begin(), mistakes.end(), is_same))
+    const auto same = std::find_if(mistakes.begin(), mistakes.end(), is_same);
+    if (same == mistakes.end()) {
       mistakes.push_back(std::move(mistake));
+    } else {
+      same->is_typical |= mistake.is_typical;
+    }
   }
   return mistakes;
 }
@@ -59,7 +63,8 @@ void Hunter::examine(const Scenario& scenario, uint64_t cut_seed) {
     Sighting& sighting = sightings_[mistake.name];
     ++sighting.found.exchange_count;
     // An example that shows one mistake alone is worth a few more lines.
-    const size_t size = line_count(scenario) + 8 * mistakes.size();
+    const size_t size =
+        line_count(scenario) + 8 * mistakes.size() + (mistake.is_typical ? 0 : 1000);
     if (size >= sighting.size) continue;
     sighting = {{mistake, sighting.found.exchange_count, scenario}, cut_seed, size};
   }
@@ -77,6 +82,7 @@ std::vector<MistakeClass> Hunter::finish() {
       const auto same = std::find_if(mistakes.begin(), mistakes.end(),
                                      [&](const Mistake& it) { return it.name == entry.first; });
       if (same == mistakes.end() || mistakes.size() > kind_count) return false;
+      if (sighting.found.mistake.is_typical && !same->is_typical) return false;
       kind_count = mistakes.size();
       sighting.found.mistake = *same;
       return true;

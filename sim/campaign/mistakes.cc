@@ -13,7 +13,8 @@ struct Case {
   const Request* opened_in =
       nullptr;                 // The message, or the simple statement, that wrote the opener.
   bool charged_ahead = false;  // The opener comes after the wait.
-  RecordKind marker_before = RecordKind::kWait;
+  RecordKind marker_before = RecordKind::kWait;  // The last at depth 0.
+  bool is_client_wait = false;
   RecordKind fence_before = RecordKind::kWait;
   RecordKind fence_after = RecordKind::kWait;
   bool owner_has_marker = false;  // Its owner had written a start marker by then.
@@ -41,8 +42,10 @@ Case examine(const Run& run, const Judge& judge, const Charge& charge) {
     it.opened_in = &history.requests[it.opener->label.owner];
   }
   const std::vector<Row>& rows = judge.trace().backends[charge.backend].rows;
+  it.is_client_wait = judge.trace().names[rows[charge.row].name].is_client_wait;
   for (size_t row = 0; row < charge.row; ++row) {
-    if (is_reference_marker(rows[row].kind)) it.marker_before = rows[row].kind;
+    if (is_reference_marker(rows[row].kind) && rows[row].depth == 0)
+      it.marker_before = rows[row].kind;
     if (is_fence_row(rows[row])) it.fence_before = rows[row].kind;
     it.owner_has_marker |=
         starts_statement(rows[row]) && judge.truth(charge.backend, row).owner == it.truth.owner;
@@ -92,8 +95,8 @@ constexpr Cause kCauses[] = {
      [](const Case& it) {
        return it.owner == nullptr && it.marker_before == RecordKind::kExecStart;
      }},
-    {"pause-after-nested-end", "",
-     "The last marker was a nested statement's end, so no idle marker is written and a pause is "
+    {"pause-after-planning", "",
+     "A function that the planner ran leaves a statement open, so a pause after its Bind is "
      "charged.",
      [](const Case& it) { return it.owner == nullptr; }},
     {"deferred-trigger", "A8", "A deferred trigger's statement is taken for a top-level one.",
@@ -142,19 +145,34 @@ constexpr Cause kCauses[] = {
     {"pipelined-parse", "A4",
      "An execution is joined to the latest Parse, which is another statement's.", opened_by_parse},
     {"portal-runs-out-of-turn", "",
-     "A SELECT writes no marker when it is executed, so it goes to whatever started or ended last.",
+     "Running a bound SELECT or resuming a portal writes no marker, so its waits go elsewhere.",
      [](const Case& it) { return it.truth.phase == Phase::kExecute; }},
     {"bind-apart-from-execute", "",
      "A Bind's waits go elsewhere when its Execute does not follow it directly.",
      [](const Case& it) { return it.truth.phase == Phase::kBind; }},
 };
 
+// Whether the case shows its cause in the form that a person would expect to be shown.
+bool is_typical(const Case& it, std::string_view known) {
+  const Phase phase = it.truth.phase;
+  if (it.truth.activity == Activity::kAbort) return false;
+  if (known == "A4" || known == "A8" || known == "A9" || known == "A11" || known == "A15") {
+    return !it.is_client_wait && phase >= Phase::kExecute &&
+           (phase == Phase::kExecute || known == "A8");
+  }
+  if (known == "A7") return it.opened_in != nullptr && it.opened_in->is_execution;
+  if (it.truth.activity == Activity::kPortalCleanup) return it.owner->is_execution;
+  return it.owner == nullptr || it.owner->is_execution || phase == Phase::kParse ||
+         phase == Phase::kBind;
+}
+
 }  // namespace
 
 Mistake classify(const Run& run, const Judge& judge, const Charge& charge) {
   const Case it = examine(run, judge, charge);
   for (const Cause& cause : kCauses) {
-    if (cause.fits(it)) return {cause.name, cause.known, cause.summary};
+    if (cause.fits(it))
+      return {cause.name, cause.known, cause.summary, is_typical(it, cause.known)};
   }
   return {"misplaced-" + std::string(phase_name(it.truth.phase)), "",
           "A wait in this phase is charged to another owner."};

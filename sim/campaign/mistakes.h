@@ -9,6 +9,7 @@ struct Mistake {
   std::string name;
   std::string known;  // "A4" and the like, for those that the reference patch documents.
   std::string summary;
+  bool is_typical = true;  // This instance would make a good example.
 };
 
 // REQUIRES: the charge is not right.

@@ -154,7 +154,12 @@ void check_executions(const Run& run, const Judge& judge, const Verdict& verdict
 
 bool traced_throughout(const Run& run, const Judge& judge) {
   for (const TraceVisit& visit : run.history.trace_reads) {
-    if (visit.is_final && (visit.result != WAITLAB_OK || visit.read.lost_count != 0)) return false;
+    const std::vector<Call>& calls = run.history.calls[visit.slot];
+    const auto serves = [](const Call& call) { return call.label.owner >= kFirstRequest; };
+    if (visit.is_final && (visit.result != WAITLAB_OK || visit.read.lost_count != 0) &&
+        std::any_of(calls.begin(), calls.end(), serves)) {
+      return false;
+    }
   }
   for (const std::vector<Call>& calls : run.history.calls) {
     for (const Call& call : calls) {

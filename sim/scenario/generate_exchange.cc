@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "hooks/trace/event_classes.h"
 #include "sim/scenario/generate.h"
 #include "sim/scenario/grammar.h"
@@ -33,7 +35,9 @@ class ExchangeGenerator {
     //                             wait cpu fail call try commit rollback parallel row capture
     verb_weights_ = swarm<10>(choices_, {24, 1, 4, 10, 3, 4, 2, 4, 3, 1});
     kind_weights_ = swarm<19>(choices_, {12, 4, 8, 1, 5, 1, 2, 5, 5, 4, 2, 2, 2, 2, 2, 3, 3, 4, 2});
-    move_weights_ = swarm<kMoveCount>(choices_, {6, 10, 10, 6, 6, 6, 3, 2, 3, 3, 1, 1, 1, 6});
+    move_weights_ = swarm<kMoveCount>(choices_, {6, 10, 6, 6, 8, 8, 3, 2, 3, 3, 1, 1, 1, 6});
+    // The extended protocol's single messages are of little use without each other.
+    move_weights_[kBind] = move_weights_[kExecute] = move_weights_[kParse] * 4 / 3;
     do {
       add_statement();
     } while (scenario_.statements.size() < kBuiltInStatementCount + 6 && choices_.chance(3, 4));
@@ -137,6 +141,8 @@ class ExchangeGenerator {
 
   void add_client(uint32_t index) {
     steps_ = &scenario_.actors.emplace_back(Actor{.name = index == 0 ? "app" : "other"}).steps;
+    names_.clear();
+    portals_.clear();
     const uint32_t pauses_in_8 = choices_.one_of(std::array{0U, 1U, 2U, 4U, 7U});
     do {
       move(static_cast<Move>(choices_.weighted(move_weights_)));
@@ -146,21 +152,34 @@ class ExchangeGenerator {
     if (!choices_.chance(1, 6)) steps_->push_back({.verb = Verb::kSync});
   }
 
-  // A client mostly goes on with the statement and portal that it named last.
+  // Mostly one that the client has used already, since anything else only fails.
+  std::string recall(const std::vector<std::string>& used, const char* first, const char* second) {
+    return used.empty() || choices_.chance(1, 8) ? any_name(first, second) : choices_.one_of(used);
+  }
+
+  // Mostly one that it has not, for the same reason.
+  std::string coin(std::vector<std::string>& used, const char* first, const char* second) {
+    std::string name = any_name(first, second);
+    if (std::find(used.begin(), used.end(), name) == used.end()) return used.emplace_back(name);
+    return choices_.chance(1, 8) ? name : "";
+  }
+
   void move(Move move) {
     std::vector<Step>& steps = *steps_;
-    if (choices_.chance(1, 3)) name_ = any_name("a", "b");
-    if (choices_.chance(1, 4)) portal_ = any_name("x", "y");
+    std::string name = recall(names_, "a", "b");
+    std::string portal = recall(portals_, "x", "y");
+    if (move == kSync && choices_.chance(1, 2)) portals_.clear();
     if (move == kParse || move == kWholeStatement) {
-      if (choices_.chance(1, 2)) name_ = any_name("a", "b");
-      steps.push_back({.verb = Verb::kParse, .target = any_statement(), .name = name_});
+      name = coin(names_, "a", "b");
+      steps.push_back({.verb = Verb::kParse, .target = any_statement(), .name = name});
     }
     if (move == kBind || move == kWholeStatement || move == kReuse) {
-      steps.push_back({.verb = Verb::kBind, .name = name_, .portal = portal_});
+      portal = coin(portals_, "x", "y");
+      steps.push_back({.verb = Verb::kBind, .name = name, .portal = portal});
     }
     if (move == kExecute || move == kWholeStatement || move == kReuse) {
       steps.push_back(
-          {.verb = Verb::kExecute, .count = choices_.chance(1, 4) ? 1U : 0U, .portal = portal_});
+          {.verb = Verb::kExecute, .count = choices_.chance(1, 4) ? 1U : 0U, .portal = portal});
     }
     if (move == kQuery) {
       Step& query = steps.emplace_back(Step{.verb = Verb::kQuery});
@@ -173,9 +192,9 @@ class ExchangeGenerator {
       steps.push_back(
           choices_.chance(1, 2)
               ? Step{.verb = describes ? Verb::kDescribePortal : Verb::kClosePortal,
-                     .portal = portal_}
+                     .portal = portal}
               : Step{.verb = describes ? Verb::kDescribeStatement : Verb::kCloseStatement,
-                     .name = name_});
+                     .name = name});
     }
     add_aside(move);
   }
@@ -212,8 +231,8 @@ class ExchangeGenerator {
   std::array<uint32_t, 19> kind_weights_{};
   std::array<uint32_t, kMoveCount> move_weights_{};
   std::vector<Step>* steps_ = nullptr;
-  std::string name_;
-  std::string portal_;
+  std::vector<std::string> names_;
+  std::vector<std::string> portals_;
 };
 
 }  // namespace

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+# The seeded campaign. A probe that it misses is a state that the tests have stopped reaching.
+expect_status 0 waitlab explore --seeds 1..100000 --format json
+expect_json '.runs == 100000 and .failures == []'
+missed=$(jq -r '.probes | to_entries[] | select(.value == 0) | .key' out)
+[[ -z $missed ]] || fail "probes not reached: $missed"
+
+waitlab explore --seeds 5..3000 --jobs 1 --format json >one.json
+waitlab explore --seeds 5..3000 --jobs 7 --format json | cmp - one.json
+digest() { echo "0x$(waitlab explore --seeds "$1" --format json | jq -r .digest)"; }
+(($(digest 5..999) + $(digest 1000..3000) == $(digest 5..3000))) || fail "shards do not add up"
+
+expect_status 0 waitlab explore "$corpus/search/ring.scn" --strategy exhaustive --preemptions 1 --format json
+expect_json '.exhausted == 1 and .schedules > 100'
+expect_status 0 waitlab explore "$corpus/protocol/44-parallel-query.scn" --seeds 1..500
+
+# Ctrl-C ends it with a report. A background job would ignore the signal, so timeout sends it.
+expect_status 0 timeout --preserve-status -s INT 2 waitlab explore --time 100s --jobs 1 --format json
+expect_json '.interrupted'
+
+expect_refusal "not a range" waitlab explore --seeds 9..1
+expect_refusal "not a duration" waitlab explore --time 30
+printf 'process p%s\n' 1 2 3 4 5 6 7 8 9 >crowd.scn
+expect_refusal "at most 8" waitlab explore crowd.scn
+expect_refusal "nothing to shrink" waitlab shrink "$corpus/search/ring.scn"

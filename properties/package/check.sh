@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Uses waitlab as an outsider would: from the .deb, and from a git URL. Takes the build folder.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+checkout=$(realpath "$here/../..")
+build=$(realpath "$1")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+cpack --config "$build/CPackConfig.cmake" -B "$scratch/package" >/dev/null
+dpkg-deb --extract package/waitlab*.deb root
+cmake --install "$build" --prefix "$scratch/prefix" >/dev/null
+
+for prefix in "$scratch/root/usr" "$scratch/prefix"; do
+  "$prefix/bin/waitlab" run "$prefix/share/waitlab/corpus/ambiguities/a04-pipelined-parse.scn" \
+    --format json | jq -e '.rules.reference.wrong_ns == 4000000' >/dev/null
+  grep -q -- 'ring\\-records' "$prefix/share/man/man1/waitlab.1"
+done
+
+# shellcheck source=../../packaging/waitlab.bash
+source "$scratch/prefix/share/bash-completion/completions/waitlab"
+completion() {
+  COMP_WORDS=("$scratch/prefix/bin/waitlab" "$@")
+  COMP_CWORD=$#
+  _waitlab
+  echo "${COMPREPLY[*]}"
+}
+[[ $(completion hu) == hunt && $(completion replay --ri) == --ring-records ]]
+[[ $(completion attribute --rule e) == exact ]]
+
+build_consumer() {
+  cmake -S "$here/consumer" -B "$1" -G Ninja "${@:2}" >/dev/null
+  cmake --build "$1" >/dev/null
+  "$1/consumer"
+}
+build_consumer installed -DCMAKE_PREFIX_PATH="$scratch/root/usr"
+# hooks/ alone must ask for none of the test-bed's libraries.
+build_consumer fetched -DWAITLAB_URL="file://$checkout" -DWAITLAB_TAG="$(git -C "$checkout" rev-parse HEAD)" \
+  --no-warn-unused-cli -DCMAKE_DISABLE_FIND_PACKAGE_{absl,Boost,CLI11,GTest,ZLIB,nlohmann_json}=ON
+echo "the package works, installed and fetched"

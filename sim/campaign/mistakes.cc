@@ -156,6 +156,8 @@ constexpr Cause kCauses[] = {
 bool is_typical(const Case& it, std::string_view known) {
   const Phase phase = it.truth.phase;
   if (it.truth.activity == Activity::kAbort) return false;
+  // The Parse that takes the blame was sent ahead of the Bind, and not after it.
+  if (known == "A4" && it.opener->label.owner > it.truth.owner) return false;
   if (known == "A4" || known == "A8" || known == "A9" || known == "A11" || known == "A15") {
     return !it.is_client_wait && phase >= Phase::kExecute &&
            (phase == Phase::kExecute || known == "A8");

@@ -13,13 +13,13 @@ extern const char __start_timed_site[], __stop_timed_site[];
 extern const char __start_untimed_site[], __stop_untimed_site[];
 // NOLINTEND(bugprone-reserved-identifier)
 
-[[gnu::used, gnu::section("timed_site")]] void timed_site(waitlab::record::WaitPoint& point,
+[[gnu::used, gnu::section("timed_site")]] void wait_timed(waitlab::record::WaitPoint& point,
                                                           void (*block)()) {
   point.start(0x0A000001);
   block();
   point.end();
 }
-[[gnu::used, gnu::section("untimed_site")]] void untimed_site(volatile uint32_t* word,
+[[gnu::used, gnu::section("untimed_site")]] void wait_untimed(volatile uint32_t* word,
                                                               void (*block)()) {
   *word = 0x0A000001;
   block();

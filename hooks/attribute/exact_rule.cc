@@ -41,8 +41,6 @@ std::optional<Account> leaders_account(const Trace& trace, const std::vector<Cla
   return own_account(claim, Phase::kExecute, leader->pid);
 }
 
-
-
 // The time from one row to the start of the next goes to the owner of the later one.
 void time_executions(const BackendTrace& backend, const Claims& claims,
                      std::vector<Execution>& executions) {

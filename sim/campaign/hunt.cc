@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/campaign/shrink_text.h"
+#include "sim/check/check.h"
 #include "sim/check/check_attribution.h"
 #include "sim/scenario/print.h"
 
@@ -32,7 +33,11 @@ std::vector<Mistake> Hunter::mistakes_in(const Scenario& scenario, uint64_t cut_
     Choices choices(cut_seed);
     for (const Cut cut : {Cut{}, draw_cut(judge.trace(), choices)}) {
       Findings findings;
-      check_attribution(run, judge, cut, findings);
+      if (cut.begin == cut.end) {
+        findings = check_run(scenario, run);
+      } else {
+        check_attribution(run, judge, cut, findings);
+      }
       if (!findings.violation) continue;
       const std::string where = cut.begin == cut.end
                                     ? ""

@@ -153,7 +153,10 @@ const Call* Judge::opener(const Account& account) const {
   if (row < rows.size() && rows[row].seq == account.seq) return cause(backend, row);
   // The ring has overwritten it, so the first record that still links to it speaks for it.
   for (size_t later = row; later < rows.size(); ++later) {
-    if (rows[later].link == account.seq) return cause(backend, later);
+    // A failed empty Parse links to the last execution, as a failed empty Query would.
+    const bool is_doubtful =
+        rows[later].kind == RecordKind::kErrorResponse && rows[later].scope == Scope::kCommit;
+    if (rows[later].link == account.seq && !is_doubtful) return cause(backend, later);
   }
   return nullptr;
 }

@@ -66,6 +66,7 @@ void Backend::finish_command() {
       return begin_savepoint();
     case StatementKind::kRollback:
       if (transaction_.block != Block::kFailed) abort_transaction();
+      release_locks(0);
       transaction_ = {.last_execution = transaction_.last_execution};
       portals_.clear();
       return set_block(Block::kNone);
@@ -139,6 +140,8 @@ void Backend::end_transaction_inside_statement(bool commits) {
 
 void Backend::abort_current() {
   transaction_.asked.reset();
+  // What a statement locks in a block that has already failed, no later abort would release.
+  if (transaction_.block == Block::kFailed) release_locks(0);
   if (transaction_.block == Block::kNone || has_failed()) return;
   label_transaction_end(Activity::kAbort);
   if (!transaction_.savepoints.empty()) {

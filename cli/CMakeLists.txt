@@ -23,11 +23,14 @@ waitlab_library(waitlab_cli
   page_assets.cc
   replay_command.cc
   run_command.cc
+  run_page.cc
   run_report.cc
   run_timeline.cc
+  run_workload.cc
   statement_report.cc
   table.cc
-  trace_json.cc)
+  trace_json.cc
+  variant_table.cc)
 target_compile_definitions(waitlab_cli PRIVATE ZLIB_CONST)
 target_link_libraries(waitlab_cli
   PUBLIC waitlab_attribute waitlab_campaign waitlab_replay

@@ -67,6 +67,9 @@ class ExploreCommand final : public Command {
                          static_cast<uint32_t>(stale_loads_max_)}};
     if (!path_.empty()) {
       scenario_ = sim::parse_scenario(read_file(path_, sim::kScenarioBytesMax), input_name(path_));
+      if (scenario_.is_workload()) {
+        throw InputError(input_name(path_), 0, "a workload cannot be searched, only run");
+      }
       trial_.scenario = &scenario_;
     }
     // An exhaustive search of one file draws on no seed, so one is enough.

@@ -1,13 +1,11 @@
 #include <iostream>
-#include <sstream>
 
 #include "cli/command.h"
 #include "cli/files.h"
-#include "cli/run_report.h"
+#include "cli/run_workload.h"
 #include "hooks/trace/input_error.h"
-#include "hooks/trace/trace_writer.h"
 #include "sim/campaign/isolation.h"
-#include "sim/campaign/outside_rule.h"
+#include "sim/campaign/workload_run.h"
 #include "sim/check/check.h"
 #include "sim/scenario/grammar.h"
 #include "sim/scenario/parse.h"
@@ -24,6 +22,7 @@ class RunCommand final : public Command {
             .examples =
                 "waitlab run corpus/ambiguities/a04-pipelined-parse.scn\n"
                 "waitlab run my.scn --trace my.csv --format json\n"
+                "waitlab run corpus/incidents/checkout.scn --variant baseline --html page.html\n"
                 "waitlab run waitlab-failures/record-intact-17.scn --subject ./my_recorder.so"};
   }
 
@@ -32,7 +31,12 @@ class RunCommand final : public Command {
     options.require("SCENARIO");
     options.number("--seed", 0, UINT64_MAX, seed_, "Decides every duration that is not fixed");
     options.choice("--server", {"15", "18"}, server_, "Model this version, whatever the file says");
-    options.text("--trace", "OUT.csv", trace_path_, "Also write what the rings hold");
+    options.text("--trace", "OUT.csv", paths_.trace, "Also write what the rings hold");
+    options.text("--html", "OUT", paths_.html, "Also write a self-contained page with a timeline");
+    options.text("--perfetto", "OUT", paths_.perfetto,
+                 "Also write a trace for the Perfetto viewer");
+    options.text("--variant", "NAME,...", variant_names_, "Run only these variants of a workload");
+    options.flag("--explain", explains_, "Also show all that `explain` would, for one variant");
     options.choice("--format", {"text", "json"}, format_, "The form of the output");
     options.number("--lines", 0, UINT32_MAX, line_limit_,
                    "Timeline lines per backend; 0 shows all");
@@ -46,10 +50,15 @@ class RunCommand final : public Command {
   ExitStatus run() override {
     text_ = read_file(path_, sim::kScenarioBytesMax);
     sim::Scenario scenario = sim::parse_scenario(text_, input_name(path_));
-    if (!server_.empty()) scenario.settings.server_version = server_ == "15" ? 15 : 18;
-    if (update_ && path_ == "-") throw InputError("--update needs a file, not standard input");
-    if (!trace_path_.empty()) refuse_to_overwrite(trace_path_, {path_});
+    if (!server_.empty()) {
+      scenario.settings.server_version = server_ == "15" ? 15 : 18;
+      for (sim::Scenario& variant : scenario.variants) {
+        variant.settings.server_version = scenario.settings.server_version;
+      }
+    }
+    check_options(scenario);
     const waitlab_subject& subject = sim::load_subject(subject_path_);
+    if (scenario.is_workload()) return run_variants(scenario, subject);
     if (!subject_path_.empty()) {
       // Someone else's code may crash or hang, so it is tried out of harm's way first.
       const std::optional<sim::Violation> fatal =
@@ -63,6 +72,57 @@ class RunCommand final : public Command {
   }
 
  private:
+  void check_options(const sim::Scenario& scenario) const {
+    if (update_ && path_ == "-") throw InputError("--update needs a file, not standard input");
+    if (paths_.standard_output_count() > 1) {
+      throw InputError("only one of --trace, --html and --perfetto can go to standard output");
+    }
+    for (const std::string& output : {paths_.trace, paths_.html, paths_.perfetto}) {
+      refuse_to_overwrite(output, {path_});
+    }
+    if (scenario.is_workload() && (update_ || show_steps_)) {
+      throw InputError(input_name(path_), 0, "--update and --steps are not for a workload");
+    }
+    if (!scenario.is_workload() && (explains_ || !variant_names_.empty())) {
+      throw InputError(input_name(path_), 0, "--variant and --explain are only for a workload");
+    }
+  }
+
+  // Without folders, because a page may be passed on.
+  [[nodiscard]] std::string title() const {
+    const std::string name = input_name(path_);
+    return name.substr(name.rfind('/') + 1);
+  }
+
+  [[nodiscard]] ExitStatus run_variants(const sim::Scenario& workload,
+                                        const waitlab_subject& subject) const {
+    const sim::Words names = sim::split(variant_names_, ",");
+    const std::vector<sim::Scenario> variants =
+        choose_variants(workload, {names.begin(), names.end()});
+    if (explains_ && (variants.size() != 1 || format_ == "json")) {
+      throw InputError("--explain prints text, for one variant; --variant chooses it");
+    }
+    for (sim::Scenario trial : variants) {
+      if (subject_path_.empty()) break;
+      // The whole run would take long enough to be mistaken for a hang.
+      constexpr int64_t kTrialNs = 100'000'000;
+      trial.settings.run_for = sim::Duration::of(std::min(trial.settings.run_for.min_ns, kTrialNs));
+      const std::optional<sim::Violation> fatal =
+          sim::run_isolated([&] { const sim::WorkloadRun run(trial, subject, seed_); });
+      if (!fatal) continue;
+      print_fatal_failure(*fatal, format_ == "json");
+      return ExitStatus::kCheckFailed;
+    }
+    return run_workload(variants, {.subject = subject,
+                                   .seed = seed_,
+                                   .file_name = input_name(path_),
+                                   .title = title(),
+                                   .rule_command = rule_command_,
+                                   .as_json = format_ == "json",
+                                   .explains = explains_,
+                                   .paths = paths_});
+  }
+
   [[nodiscard]] sim::Run simulate(const sim::Scenario& scenario,
                                   const waitlab_subject& subject) const {
     try {
@@ -84,13 +144,7 @@ class RunCommand final : public Command {
                         .names = names,
                         .expectations = sim::check_expectations(scenario, run, judge),
                         .violation = sim::check_run(scenario, run).violation};
-    if (judge.can_judge() && run.history.requests.size() > sim::kFirstRequest) {
-      std::vector<sim::NamedRule> rules = {sim::reference_rule()};
-      if ((run.features & WAITLAB_HAS_SCOPES) != 0) rules.push_back(sim::exact_rule());
-      if (!rule_command_.empty()) rules.push_back(sim::outside_rule(rule_command_));
-      for (const sim::NamedRule& rule : rules)
-        report.rules.push_back({rule.name, judge.judge(rule)});
-    }
+    judge_rules(report, rule_command_);
     const auto all_hold = [&] {
       return std::all_of(report.expectations.begin(), report.expectations.end(),
                          [](const sim::ExpectationResult& it) { return it.holds(); });
@@ -99,12 +153,9 @@ class RunCommand final : public Command {
       write_file_atomically(path_, sim::rewrite_expectations(text_, report.expectations));
       for (sim::ExpectationResult& result : report.expectations) result.expected = result.actual;
     }
-    if (!trace_path_.empty()) {
-      std::ostringstream csv;
-      write_trace_csv(judge.trace(), csv);
-      write_file_atomically(trace_path_, csv.str());
-    }
-    if (trace_path_ != "-") print(report);
+    write_trace(paths_, judge.trace());
+    write_run_pictures(paths_, report, title());
+    if (paths_.standard_output_count() == 0) print(report);
     return all_hold() && !report.violation ? ExitStatus::kSuccess : ExitStatus::kCheckFailed;
   }
 
@@ -119,7 +170,9 @@ class RunCommand final : public Command {
   std::string text_;
   uint64_t seed_ = 0;
   std::string server_;
-  std::string trace_path_;
+  OutputPaths paths_;
+  std::string variant_names_;
+  bool explains_ = false;
   std::string format_ = "text";
   uint64_t line_limit_ = 100;
   bool show_steps_ = false;

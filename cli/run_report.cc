@@ -5,6 +5,7 @@
 #include "cli/json.h"
 #include "cli/table.h"
 #include "hooks/trace/duration.h"
+#include "sim/campaign/outside_rule.h"
 #include "sim/scenario/print.h"
 
 namespace waitlab::cli {
@@ -42,6 +43,16 @@ void print_indented(const std::string& lines, const char* sign, std::ostream& ou
 }  // namespace
 
 std::string digest_text(uint64_t digest) { return absl::StrFormat("%016x", digest); }
+
+void judge_rules(RunReport& report, const std::string& rule_command) {
+  if (!report.judge.can_judge() || report.run.history.requests.size() == sim::kFirstRequest) return;
+  std::vector<sim::NamedRule> rules = {sim::reference_rule()};
+  if ((report.run.features & WAITLAB_HAS_SCOPES) != 0) rules.push_back(sim::exact_rule());
+  if (!rule_command.empty()) rules.push_back(sim::outside_rule(rule_command));
+  for (const sim::NamedRule& rule : rules) {
+    report.rules.push_back({rule.name, report.judge.judge(rule)});
+  }
+}
 
 void print_run_summary(const RunReport& report, std::ostream& out) {
   for (const RunReport::RuleResult& rule : report.rules) {

@@ -24,6 +24,9 @@ struct RunReport {
   std::optional<sim::Violation> violation;
 };
 
+// Fills in `rules`: the built-in ones and, unless it is empty, a shell command's.
+void judge_rules(RunReport& report, const std::string& rule_command);
+
 // Each backend's messages, markers and waits, at most `line_limit` of them.
 void print_timeline(const RunReport& report, size_t line_limit, std::ostream& out);
 // Who did what at which source line, for a run that kept an account.

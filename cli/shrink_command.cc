@@ -57,6 +57,9 @@ class ShrinkCommand final : public Command {
                                                          const waitlab_subject& subject) const {
     try {
       const sim::Scenario scenario = sim::parse_scenario(contents, input_name(path_));
+      if (scenario.is_workload()) {
+        throw InputError(input_name(path_), 0, "a workload cannot be shrunk, only run");
+      }
       if (scenario.slot_count() > sim::kSearchThreadsMax) {
         throw InputError(input_name(path_), 0,
                          "shrinking takes at most 8 clients, processes and workers");

@@ -20,6 +20,7 @@ add_subdirectory(native)
 add_subdirectory(sim)
 add_subdirectory(page)
 add_subdirectory(trace)
+add_subdirectory(workload)
 
 # Every scenario in the corpus is a test: its expectations and every invariant must hold.
 file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/corpus

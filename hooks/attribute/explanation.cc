@@ -88,10 +88,20 @@ RequestBreakdown break_down(const Request& request) {
 }
 
 Explanation explain_trace(const Trace& trace, int64_t over_ns) {
-  Explanation explanation{.over_ns = over_ns, .rule = best_rule_for(trace)};
+  Explanation explanation = explain_requests(trace, over_ns, {});
+  explain_statements(trace, explanation);
+  return explanation;
+}
+
+void explain_statements(const Trace& trace, Explanation& explanation) {
+  explanation.rule = best_rule_for(trace);
   explanation.statements = profile_statements(attribute_trace(trace, explanation.rule));
+}
+
+Explanation explain_requests(const Trace& trace, int64_t over_ns, std::span<const int32_t> pids) {
+  Explanation explanation{.over_ns = over_ns};
   explanation.loss = measure_ring_loss(trace);
-  explanation.log = rebuild_requests(trace);
+  explanation.log = rebuild_requests(trace, pids);
 
   std::vector<WaitProfile>& waits = explanation.waits;
   for (NameId name = 0; name < trace.names.size(); ++name) waits.push_back({.name = name});

@@ -1,5 +1,7 @@
 #include "hooks/attribute/requests.h"
 
+#include <algorithm>
+
 #include "hooks/attribute/markers.h"
 #include "hooks/attribute/saturating.h"
 
@@ -102,9 +104,10 @@ class RequestScan {
 
 }  // namespace
 
-RequestLog rebuild_requests(const Trace& trace) {
+RequestLog rebuild_requests(const Trace& trace, std::span<const int32_t> pids) {
   RequestLog log;
   for (const BackendTrace& backend : trace.backends) {
+    if (!pids.empty() && std::ranges::find(pids, backend.pid) == pids.end()) continue;
     RequestScan(trace.names, backend.pid, log).run(backend.rows);
   }
   return log;

@@ -34,8 +34,8 @@ struct RequestLog {
   TimeOutsideRequests outside;
 };
 
-// The trace must outlive the result.
-RequestLog rebuild_requests(const Trace& trace);
+// The trace must outlive the result. If there are `pids`, other backends are left out.
+RequestLog rebuild_requests(const Trace& trace, std::span<const int32_t> pids = {});
 
 // What the rings no longer held when they were read.
 struct RingLoss {

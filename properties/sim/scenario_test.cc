@@ -82,6 +82,8 @@ TEST(ScenarioForms, BomLineEndsTabsCaseAndIndentationDoNotMatter) {
 TEST(ScenarioGenerators, UseEveryLineFormAndEveryKindOfStatement) {
   std::set<Verb> verbs = {Verb::kObserve, Verb::kStatementHeader, Verb::kClientHeader,
                           Verb::kProcessHeader};
+  // These are about load, not schedules. properties/workload tests them.
+  verbs.insert({Verb::kRead, Verb::kTruncate, Verb::kRun, Verb::kRepeat, Verb::kVariantHeader});
   std::set<StatementKind> kinds;
   std::set<Stage> stages;
   for (uint64_t seed = 1; seed <= 5000; ++seed) {

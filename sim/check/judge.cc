@@ -9,8 +9,6 @@
 namespace waitlab::sim {
 namespace {
 
-constexpr NameId kNoName = UINT32_MAX;
-
 // Transaction and idle markers are no message's own: nearly every failure writes a TxnAbort.
 bool writes_statement_marker(const Call& call) {
   const waitlab_signal& signal = call.signal;
@@ -46,10 +44,7 @@ NamedRule reference_rule() {
 NamedRule exact_rule() { return {"exact", Standard::kExact, attribute_by_exact_rule}; }
 
 Judge::Judge(const Scenario& scenario, const Run& run)
-    : scenario_(scenario),
-      history_(run.history),
-      marker_names_(static_cast<size_t>(RecordKind::kOtherMarker) + 1, kNoName),
-      wrote_marker_(run.history.requests.size()) {
+    : scenario_(scenario), history_(run.history), wrote_marker_(run.history.requests.size()) {
   for (const Deviation& deviation : run.schedule)
     can_judge_ &= deviation.decision < Decision::kStall;
   std::vector<const TraceVisit*> finals;
@@ -59,10 +54,11 @@ Judge::Judge(const Scenario& scenario, const Run& run)
   std::stable_sort(finals.begin(), finals.end(), [](const TraceVisit* a, const TraceVisit* b) {
     return a->read.owner_pid < b->read.owner_pid;
   });
+  RowMaker row_maker(scenario.events, trace_.names);
   for (const TraceVisit* visit : finals) {
     // A worker that traced nothing leaves its predecessor's ring to be read again.
     if (trace_.backends.empty() || trace_.backends.back().pid != visit->read.owner_pid) {
-      add_backend(*visit);
+      add_backend(*visit, row_maker);
     }
   }
   for (const std::vector<Call>& calls : history_.calls) {
@@ -72,24 +68,12 @@ Judge::Judge(const Scenario& scenario, const Run& run)
   }
 }
 
-void Judge::add_backend(const TraceVisit& visit) {
+void Judge::add_backend(const TraceVisit& visit, RowMaker& row_maker) {
   BackendTrace& backend = trace_.backends.emplace_back();
   backend.pid = visit.read.owner_pid;
   backend.rows.reserve(visit.records.size());
   for (const waitlab_record& record : visit.records) {
-    const auto kind = std::min(static_cast<RecordKind>(record.kind), RecordKind::kOtherMarker);
-    const auto scope = record.scope <= static_cast<uint8_t>(Scope::kWorker)
-                           ? static_cast<Scope>(record.scope)
-                           : Scope::kUnknown;
-    backend.rows.push_back(
-        {.seq = static_cast<int64_t>(record.position),
-         .timestamp_ns = record.timestamp_ns,
-         .value = record.value,
-         .link = scope == Scope::kNone ? kNoLink : record.link,
-         .name = name_of(kind, record.detail),
-         .depth = kind == RecordKind::kWait ? 0 : static_cast<int32_t>(record.detail),
-         .kind = kind,
-         .scope = scope});
+    backend.rows.push_back(row_maker.row_of(record));
   }
 
   std::vector<const Call*>& causes = causes_.emplace_back();
@@ -107,20 +91,6 @@ void Judge::add_backend(const TraceVisit& visit) {
     }
     causes.push_back(&*call);
   }
-}
-
-NameId Judge::name_of(RecordKind kind, uint32_t event) {
-  if (kind != RecordKind::kWait) {
-    NameId& id = marker_names_[static_cast<size_t>(kind)];
-    const std::string_view name = kind == RecordKind::kOtherMarker ? "Other" : marker_name(kind);
-    if (id == kNoName) id = trace_.names.intern(kMarkerType, name);
-    return id;
-  }
-  for (const auto& [code, id] : wait_names_) {
-    if (code == event) return id;
-  }
-  const EventCatalog::Name name = scenario_.events.name_of(event);
-  return wait_names_.emplace_back(event, trace_.names.intern(name.type, name.event)).second;
 }
 
 Label Judge::truth(size_t backend, size_t row) const {

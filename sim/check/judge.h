@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "hooks/attribute/account.h"
+#include "sim/server/row_maker.h"
 #include "sim/server/simulate.h"
 
 namespace waitlab::sim {
@@ -59,8 +60,7 @@ class Judge {
   [[nodiscard]] Verdict judge(const NamedRule& rule, const Trace& seen) const;
 
  private:
-  void add_backend(const TraceVisit& visit);
-  NameId name_of(RecordKind kind, uint32_t event);
+  void add_backend(const TraceVisit& visit, RowMaker& row_maker);
   [[nodiscard]] size_t backend_of(int32_t pid) const;
   [[nodiscard]] size_t row_of(size_t backend, int64_t seq) const;
   [[nodiscard]] bool is_right_by_reference(const Account& account, Label truth) const;
@@ -69,8 +69,6 @@ class Judge {
   const Scenario& scenario_;
   const History& history_;
   Trace trace_;
-  std::vector<std::pair<uint32_t, NameId>> wait_names_;
-  std::vector<NameId> marker_names_;
   std::vector<std::vector<const Call*>> causes_;
   std::vector<bool> wrote_marker_;  // By owner.
   bool can_judge_ = true;

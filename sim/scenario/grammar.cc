@@ -6,8 +6,9 @@ std::span<const Form> forms() {
   using enum Section;
   static constexpr Form kForms[] = {
       {kTop, Verb::kStatementHeader, "statement NAME KIND [of STATEMENT] [on TABLE] [rows ROWS]"},
-      {kTop, Verb::kClientHeader, "client NAME"},
+      {kTop, Verb::kClientHeader, "client NAME [as TYPE] [copies COPIES]"},
       {kTop, Verb::kProcessHeader, "process NAME [as TYPE]"},
+      {kTop, Verb::kVariantHeader, "variant NAME"},
 
       {kStatement, Verb::kCpu, "STAGE cpu DURATION"},
       {kStatement, Verb::kFail, "STAGE fail [SQLSTATE]"},
@@ -16,7 +17,9 @@ std::span<const Form> forms() {
       {kStatement, Verb::kCommit, "STAGE commit"},
       {kStatement, Verb::kRollback, "STAGE rollback"},
       {kStatement, Verb::kParallel, "STAGE parallel STATEMENT [workers TIMES]"},
-      {kStatement, Verb::kLockRow, "STAGE lock-row NAME COUNT"},
+      {kStatement, Verb::kLockRow, "STAGE lock-row NAME KEYS [rows TIMES] [cpu DURATION]"},
+      {kStatement, Verb::kRead, "STAGE read [times TIMES] [buffered BUFFERED] [cached CACHED]"},
+      {kStatement, Verb::kTruncate, "STAGE truncate DURATION"},
       {kStatement, Verb::kCapture, "STAGE capture off|stats|trace"},
       {kStatement, Verb::kWait, "STAGE EVENT DURATION [times TIMES]"},
 
@@ -40,6 +43,8 @@ std::span<const Form> forms() {
       {kClient, Verb::kStatementTimeout, "statement-timeout DURATION"},
       {kClient, Verb::kLockTimeout, "lock-timeout DURATION"},
       {kClient, Verb::kObserve, "observe"},
+      {kClient, Verb::kRun, "run STATEMENT [times TIMES]"},
+      {kClient, Verb::kRepeat, "repeat [every DURATION]"},
 
       {kProcess, Verb::kCapture, "capture off|stats|trace"},
       {kProcess, Verb::kWait, "wait EVENT DURATION [times TIMES]"},
@@ -75,7 +80,13 @@ std::span<const Form> forms() {
 }
 
 std::span<const Setting> settings() {
+  constexpr auto for_workloads = [](Setting setting) {
+    setting.needs_workload = true;
+    return setting;
+  };
   static constexpr Setting kSettings[] = {
+      // It is printed first, because a workload begins with it.
+      {.name = "run-for", .duration = &Settings::run_for, .is_fixed = true},
       {.name = "server", .number = &Settings::server_version, .min = 15, .max = 18},
       {.name = "capture", .number = &Settings::capture, .words = "off|stats|trace"},
       {.name = "query-ids", .number = &Settings::query_ids, .words = "off|on"},
@@ -86,6 +97,21 @@ std::span<const Setting> settings() {
       {.name = "deadlock-timeout", .duration = &Settings::deadlock_timeout},
       {.name = "wal-write", .duration = &Settings::wal_write},
       {.name = "wal-sync", .duration = &Settings::wal_sync},
+      {.name = "synchronous-commit", .number = &Settings::synchronous_commit, .words = "off|on"},
+      {.name = "disk-read", .duration = &Settings::disk_read},
+      {.name = "cached-read", .duration = &Settings::cached_read},
+      {.name = "file-truncate", .duration = &Settings::file_truncate},
+      for_workloads({.name = "round-trip", .duration = &Settings::round_trip}),
+      for_workloads({.name = "slow-over", .duration = &Settings::slow_over, .is_fixed = true}),
+      for_workloads(
+          {.name = "sample-every", .duration = &Settings::sample_every, .is_fixed = true}),
+      for_workloads({.name = "poll-every", .duration = &Settings::poll_every, .is_fixed = true}),
+      for_workloads({.name = "cpu-quota", .duration = &Settings::cpu_quota, .is_fixed = true}),
+      for_workloads(
+          {.name = "disk-channels", .number = &Settings::disk_channels, .min = 1, .max = 256}),
+      for_workloads({.name = "disk-rivals", .number = &Settings::disk_rivals, .max = 4096}),
+      for_workloads({.name = "disk-stall", .duration = &Settings::disk_stall}),
+      for_workloads({.name = "disk-stall-every", .duration = &Settings::disk_stall_every}),
   };
   return kSettings;
 }

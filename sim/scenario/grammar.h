@@ -14,6 +14,7 @@ inline constexpr size_t kScenarioLineBytesMax = 4096;
 inline constexpr size_t kScenarioLinesMax = 100'000;
 inline constexpr size_t kStatementsMax = 1000;
 inline constexpr size_t kActorsMax = 200;
+inline constexpr size_t kVariantsMax = 15;
 inline constexpr uint32_t kWorkersMax = 4;
 inline constexpr uint32_t kNestingMax = 16;
 inline constexpr uint32_t kCountMax = 1'000'000;
@@ -49,6 +50,11 @@ inline constexpr std::array<std::string_view, 8> kIoOperationNames = {
 inline constexpr std::array<std::string_view, kDecisionCount> kDecisionNames = {
     "preempt", "resume", "stale", "signal", "kill", "refuse", "stall", "rewind"};
 
+inline constexpr std::array<std::string_view, 4> kSampleKeyNames = {"type", "state", "transaction",
+                                                                    "query"};
+// What a workload is called beside its variants.
+inline constexpr std::string_view kBaselineName = "baseline";
+
 enum class Section : uint8_t { kTop, kStatement, kClient, kProcess };
 
 // A line's form. Lower-case words stand for themselves, a|b sets Step::option, [ ] is optional, and
@@ -68,6 +74,8 @@ struct Setting {
   uint32_t max = 0;
   std::string_view words;  // a|b, standing for 0 and 1.
   Duration Settings::*duration = nullptr;
+  bool is_fixed = false;  // A duration that cannot be random.
+  bool needs_workload = false;
 };
 std::span<const Setting> settings();
 

@@ -24,6 +24,19 @@ uint32_t read_io(std::string_view word) {
                   static_cast<uint8_t>(read_choice(parts[2], kIoOperationNames, "I/O operation"))});
 }
 
+void read_keys(std::string_view word, Step& step) {
+  const size_t dots = word.find("..");
+  step.count = static_cast<uint32_t>(read_number(word.substr(0, dots), 0, kCountMax));
+  if (dots == std::string_view::npos) return;
+  step.option =
+      static_cast<uint32_t>(read_number(word.substr(dots + 2), step.count, kCountMax)) - step.count;
+}
+
+uint32_t read_percent(std::string_view word) {
+  if (!word.ends_with('%')) throw InputError(in_quotes(word) + " is not a share such as 40%");
+  return static_cast<uint32_t>(read_number(word.substr(0, word.size() - 1), 0, 100));
+}
+
 void read_field(std::string_view field, std::string_view word, const Names& names, Step& step) {
   const auto number = [&](uint32_t min) {
     return static_cast<uint32_t>(read_number(word, min, kCountMax));
@@ -40,6 +53,14 @@ void read_field(std::string_view field, std::string_view word, const Names& name
     step.times = number(0);
   } else if (field == "COUNT") {
     step.count = number(0);
+  } else if (field == "COPIES") {
+    step.count = static_cast<uint32_t>(read_number(word, 1, kActorsMax)) - 1;
+  } else if (field == "KEYS") {
+    read_keys(word, step);
+  } else if (field == "BUFFERED") {
+    step.count = read_percent(word);
+  } else if (field == "CACHED") {
+    step.option = read_percent(word);
   } else if (field == "STATEMENT") {
     step.target = read_name(word, names.statements, "statement");
   } else if (field == "STATEMENTS") {
@@ -185,11 +206,15 @@ Duration read_duration(std::string_view word) {
     if (*ns > kDurationNsMax) throw InputError(in_quotes(word) + " is over the limit of 3600s");
     return *ns;
   };
-  const size_t dots = word.find("..");
-  if (dots == std::string_view::npos) return Duration::of(read_one(word));
-  const Duration range = {read_one(word.substr(0, dots)), read_one(word.substr(dots + 2))};
-  if (range.min_ns > range.max_ns) throw InputError(in_quotes(word) + " is an empty range");
-  return range;
+  if (word.starts_with('~')) return {.tail_ns = read_one(word.substr(1))};
+  const size_t plus = word.find("+~");
+  const std::string_view range = word.substr(0, plus);
+  const size_t dots = range.find("..");
+  Duration duration = Duration::of(read_one(range.substr(0, dots)));
+  if (dots != std::string_view::npos) duration.max_ns = read_one(range.substr(dots + 2));
+  if (plus != std::string_view::npos) duration.tail_ns = read_one(word.substr(plus + 2));
+  if (duration.min_ns > duration.max_ns) throw InputError(in_quotes(word) + " is an empty range");
+  return duration;
 }
 
 }  // namespace waitlab::sim

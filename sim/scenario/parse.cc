@@ -5,6 +5,7 @@
 
 #include "hooks/trace/input_error.h"
 #include "sim/scenario/line_reader.h"
+#include "sim/scenario/workload.h"
 
 namespace waitlab::sim {
 namespace {
@@ -42,7 +43,8 @@ bool is_among(std::string_view word, const Words& words) {
 Words top_level_words() {
   Words words = first_words(Section::kTop);
   for (const Setting& setting : settings()) words.push_back(setting.name);
-  words.insert(words.end(), {"first-position", "faults", "schedule", "expect"});
+  words.insert(words.end(),
+               {"first-position", "faults", "schedule", "expect", "sample-by", "untimed"});
   return words;
 }
 
@@ -64,6 +66,7 @@ class ScenarioParser {
     }
     for (const SourceLine& line : lines) {
       try {
+        at_first_line_ = &line == lines.data();
         parse_line(line);
       } catch (const InputError& error) {
         throw InputError(file_name, line.number, error.what());
@@ -73,7 +76,11 @@ class ScenarioParser {
     if (!scenario_.schedule.empty() && scenario_.slot_count() > kSearchThreadsMax) {
       throw InputError(file_name, 0, "a schedule is for at most 8 clients, processes and workers");
     }
-    return std::move(scenario_);
+    if (finished_.empty()) return std::move(scenario_);
+    finished_.push_back(std::move(scenario_));
+    Scenario baseline = std::move(finished_.front());
+    baseline.variants.assign(finished_.begin() + 1, finished_.end());
+    return baseline;
   }
 
  private:
@@ -97,7 +104,17 @@ class ScenarioParser {
     if (in_schedule_) return parse_deviation(line.words);
     Step step = read_step(section_, line.words, names());
     if (section_ == Section::kStatement) return add_action(std::move(step));
-    scenario_.actors.back().steps.push_back(std::move(step));
+    Actor& actor = scenario_.actors[actor_];
+    if (step.verb == Verb::kRun || step.verb == Verb::kRepeat) {
+      need_workload(first);
+      if (const char* why = workload_objection(actor, step)) throw InputError(why);
+    }
+    actor.steps.push_back(std::move(step));
+  }
+
+  void need_workload(std::string_view word) const {
+    if (scenario_.is_workload()) return;
+    throw InputError(in_quotes(word) + " is for a workload, whose first line is: run-for DURATION");
   }
 
   static std::string misplaced(std::string_view word, const Words& expected) {
@@ -109,7 +126,14 @@ class ScenarioParser {
 
   void parse_top_level(const std::string& first, const Words& words) {
     section_ = Section::kTop;
+    if (scenario_.is_workload() && is_among(first, {"process", "schedule", "faults", "expect"})) {
+      throw InputError(in_quotes(first) + " is for a short scenario, which has no run-for line");
+    }
     in_schedule_ = first == "schedule";
+    if (first == "sample-by" || first == "untimed") {
+      need_workload(first);
+      return first == "untimed" ? read_untimed(words, scenario_) : read_sample_by(words, scenario_);
+    }
     if (in_schedule_) return need_word_count(words, 1, "schedule");
     if (first == "expect") return parse_expectation(words);
     if (first == "faults") return parse_faults(words);
@@ -123,14 +147,39 @@ class ScenarioParser {
     }
     const Step header = read_step(Section::kTop, words, names());
     if (header.verb == Verb::kStatementHeader) return add_statement(header);
+    if (header.verb == Verb::kVariantHeader) return begin_variant(header.name);
     add_actor(header);
+  }
+
+  [[nodiscard]] bool in_variant() const { return !finished_.empty(); }
+
+  void begin_variant(const std::string& name) {
+    need_workload("variant");
+    if (scenario_.actors.empty()) throw InputError("the clients come before the variants");
+    finished_.push_back(std::move(scenario_));
+    if (finished_.size() > kVariantsMax) throw InputError("over the limit of 15 variants");
+    for (const Scenario& earlier : finished_) {
+      if (name == earlier.variant_name || name == kBaselineName) {
+        throw InputError("there is already a variant " + in_quotes(name));
+      }
+    }
+    scenario_ = finished_.front();
+    scenario_.variant_name = name;
   }
 
   void parse_setting(const Setting& setting, const Words& words) {
     need_word_count(words, 2, std::string(setting.name) + " VALUE");
     Settings& values = scenario_.settings;
+    if (setting.needs_workload) need_workload(setting.name);
     if (setting.duration != nullptr) {
-      values.*setting.duration = read_duration(words[1]);
+      const Duration value = values.*setting.duration = read_duration(words[1]);
+      if (setting.is_fixed && value != Duration::of(value.min_ns)) {
+        throw InputError(std::string(setting.name) + " cannot be random");
+      }
+      if (setting.duration == &Settings::run_for) {
+        if (!at_first_line_ && !in_variant()) throw InputError("run-for must be the first line");
+        if (value.is_zero()) throw InputError("run-for cannot be 0");
+      }
     } else if (!setting.words.empty()) {
       values.*setting.number = read_choice(words[1], split(setting.words, "|"), "value");
     } else {
@@ -174,20 +223,35 @@ class ScenarioParser {
         throw InputError(is_cursor ? "a cursor is of a select" : "that kind cannot be prepared");
       }
     }
+    section_ = Section::kStatement;
+    if (in_variant()) return redefine(statement);
     if (statements_.size() == kStatementsMax)
       throw InputError("over the limit of 1,000 statements");
     declare(statement.name, statement.of == kNobody ? 0 : nesting_[statement.of] + 1);
+    statement_ = scenario_.statements.size();
     scenario_.statements.push_back(statement);
-    section_ = Section::kStatement;
+  }
+
+  // Others rely on its kind and on how deep its calls go, so those stay.
+  void redefine(const Statement& statement) {
+    statement_ = read_name(statement.name, statements_, "statement");
+    Statement& old = scenario_.statements[statement_];
+    if (statement_ < kBuiltInStatementCount) throw InputError("that statement is built in");
+    if (statement.kind != old.kind || statement.of != old.of) {
+      throw InputError("a variant cannot change a statement's kind");
+    }
+    old = statement;
   }
 
   void add_action(Step action) {
-    Statement& statement = scenario_.statements.back();
-    if (action.target == scenario_.statements.size() - 1) {
-      throw InputError("a statement cannot run itself");
-    }
+    Statement& statement = scenario_.statements[statement_];
+    if (action.target == statement_) throw InputError("a statement cannot run itself");
     if (const char* why = objection(scenario_, statement, action)) throw InputError(why);
-    if (action.target != kNobody) {
+    if (action.target != kNobody && in_variant()) {
+      if (action.target > statement_ || nesting_[action.target] >= nesting_[statement_]) {
+        throw InputError("a variant can run only earlier statements, and nest them no deeper");
+      }
+    } else if (action.target != kNobody) {
       nesting_.back() = std::max(nesting_.back(), nesting_[action.target] + 1);
       if (nesting_.back() > kNestingMax) throw InputError("over the limit of 16 nested statements");
     }
@@ -195,18 +259,24 @@ class ScenarioParser {
   }
 
   void add_actor(const Step& header) {
-    if (actors_.at(header.name) != scenario_.actors.size()) {
+    actor_ = actors_.at(header.name);
+    if (in_variant() && actor_ >= scenario_.actors.size()) {
+      throw InputError("a variant cannot add a client, only define one anew");
+    }
+    if (!in_variant() && actor_ != scenario_.actors.size()) {
       throw InputError("there is already a client or process " + in_quotes(header.name));
     }
     if (header.name.starts_with("worker") &&
         header.name.find_first_not_of("0123456789", 6) == std::string::npos) {
       throw InputError(in_quotes(header.name) + " is what a parallel worker is called");
     }
-    if (scenario_.actors.size() == kActorsMax) {
-      throw InputError("over the limit of 200 clients and processes");
-    }
+    if (header.count != 0) need_workload("copies");
     const bool is_client = header.verb == Verb::kClientHeader;
-    scenario_.actors.push_back({header.name, is_client, header.times, {}});
+    if (!in_variant()) scenario_.actors.emplace_back();
+    scenario_.actors[actor_] = {header.name, is_client, header.times, {}, header.count + 1};
+    size_t count = 0;
+    for (const Actor& actor : scenario_.actors) count += actor.copies;
+    if (count > kActorsMax) throw InputError("over the limit of 200 clients and processes");
     section_ = is_client ? Section::kClient : Section::kProcess;
   }
 
@@ -270,6 +340,10 @@ class ScenarioParser {
   Names names() { return {scenario_.events, statements_, actors_}; }
 
   Scenario scenario_;
+  std::vector<Scenario> finished_;  // The baseline and its variants, while another is being read.
+  size_t statement_ = 0;            // These two: the one whose lines are being read.
+  size_t actor_ = 0;
+  bool at_first_line_ = false;
   NameIndex statements_;
   NameIndex actors_;
   std::vector<uint32_t> nesting_;  // How deep each statement's calls go.

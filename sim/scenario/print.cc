@@ -3,14 +3,16 @@
 #include <algorithm>
 
 #include "hooks/trace/duration.h"
+#include "sim/scenario/workload.h"
 
 namespace waitlab::sim {
 namespace {
 
 std::string print_duration(Duration duration) {
-  const std::string min = format_duration_exact(duration.min_ns);
-  return duration.min_ns == duration.max_ns ? min
-                                            : min + ".." + format_duration_exact(duration.max_ns);
+  std::string text = format_duration_exact(duration.min_ns);
+  if (duration.min_ns != duration.max_ns) text += ".." + format_duration_exact(duration.max_ns);
+  if (duration.tail_ns == 0) return text;
+  return (duration.max_ns == 0 ? "~" : text + "+~") + format_duration_exact(duration.tail_ns);
 }
 
 std::string print_io(waitlab_io_kind kind) {
@@ -25,7 +27,13 @@ std::string print_field(const Scenario& scenario, std::string_view field, const 
   if (field == "EVENT") return step.event == 0 ? "" : scenario.events.label_of(step.event);
   if (field == "DURATION") return print_duration(step.duration);
   if (field == "TIMES" || field == "ROWS") return std::to_string(step.times);
-  if (field == "COUNT") return std::to_string(step.count);
+  if (field == "COUNT" || (field == "KEYS" && step.option == 0)) return std::to_string(step.count);
+  if (field == "KEYS") {
+    return std::to_string(step.count) + ".." + std::to_string(step.count + step.option);
+  }
+  if (field == "COPIES") return std::to_string(step.count + 1);
+  if (field == "BUFFERED") return std::to_string(step.count) + '%';
+  if (field == "CACHED") return std::to_string(step.option) + '%';
   if (field == "STATEMENT") {
     return step.target == kNobody ? "" : scenario.statements[step.target].name;
   }
@@ -52,8 +60,8 @@ std::string print_group(const Scenario& scenario, const Group& group, const Step
   return text;
 }
 
-std::string print_settings(const Settings& values) {
-  const Settings defaults;
+std::string print_settings(const Scenario& scenario, const Settings& defaults) {
+  const Settings& values = scenario.settings;
   std::string text;
   for (const Setting& setting : settings()) {
     const auto print = [&](const Settings& from) {
@@ -65,7 +73,9 @@ std::string print_settings(const Settings& values) {
       text += std::string(setting.name) + ' ' + print(values) + '\n';
     }
   }
-  if (values.first_position != 0) {
+  if (values.sample_by != defaults.sample_by) text += print_sample_by(scenario);
+  if (values.untimed != defaults.untimed) text += print_untimed(scenario);
+  if (values.first_position != defaults.first_position) {
     text += "first-position " + std::to_string(values.first_position) + '\n';
   }
   if (values.faults == 0) return text;
@@ -85,6 +95,41 @@ std::string print_schedule(const Scenario& scenario) {
     if (line.decision <= Decision::kResume) text += " for " + scenario.slot_name(line.value);
     if (line.decision == Decision::kStale) text += " by " + std::to_string(line.value);
     text += '\n';
+  }
+  return text;
+}
+
+void add_paragraph(std::string& text, const std::string& paragraph) {
+  text += (text.empty() || paragraph.empty() ? "" : "\n") + paragraph;
+}
+
+// The settings, statements and actors in which `scenario` differs from `base`.
+std::string print_definitions(const Scenario& scenario, const Scenario& base) {
+  std::string text = print_settings(scenario, base.settings);
+  const auto add_section = [&](const Step& header, Section section,
+                               const std::vector<Step>& steps) {
+    add_paragraph(text, print_step(scenario, Section::kTop, header) + '\n');
+    for (const Step& step : steps) text += "  " + print_step(scenario, section, step) + '\n';
+  };
+  for (size_t i = kBuiltInStatementCount; i < scenario.statements.size(); ++i) {
+    const Statement& statement = scenario.statements[i];
+    if (i < base.statements.size() && statement == base.statements[i]) continue;
+    add_section({.verb = Verb::kStatementHeader,
+                 .times = statement.rows,
+                 .option = static_cast<uint32_t>(statement.kind),
+                 .target = statement.of,
+                 .name = statement.name,
+                 .portal = statement.table},
+                Section::kStatement, statement.actions);
+  }
+  for (size_t i = 0; i < scenario.actors.size(); ++i) {
+    const Actor& actor = scenario.actors[i];
+    if (i < base.actors.size() && actor == base.actors[i]) continue;
+    add_section({.verb = actor.is_client ? Verb::kClientHeader : Verb::kProcessHeader,
+                 .times = actor.backend_type,
+                 .count = actor.copies - 1,
+                 .name = actor.name},
+                actor.is_client ? Section::kClient : Section::kProcess, actor.steps);
   }
   return text;
 }
@@ -130,37 +175,17 @@ std::string print_expectation(const Expectation& expectation) {
 }
 
 std::string print_scenario(const Scenario& scenario) {
-  std::string text = print_settings(scenario.settings);
-  const auto add_paragraph = [&](const std::string& paragraph) {
-    text += (text.empty() || paragraph.empty() ? "" : "\n") + paragraph;
-  };
-  const auto add_section = [&](const Step& header, Section section,
-                               const std::vector<Step>& steps) {
-    add_paragraph(print_step(scenario, Section::kTop, header) + '\n');
-    for (const Step& step : steps) text += "  " + print_step(scenario, section, step) + '\n';
-  };
-  for (size_t i = kBuiltInStatementCount; i < scenario.statements.size(); ++i) {
-    const Statement& statement = scenario.statements[i];
-    add_section({.verb = Verb::kStatementHeader,
-                 .times = statement.rows,
-                 .option = static_cast<uint32_t>(statement.kind),
-                 .target = statement.of,
-                 .name = statement.name,
-                 .portal = statement.table},
-                Section::kStatement, statement.actions);
+  std::string text = print_definitions(scenario, Scenario());
+  for (const Scenario& variant : scenario.variants) {
+    add_paragraph(text, "variant " + variant.variant_name + '\n');
+    text += print_definitions(variant, scenario);
   }
-  for (const Actor& actor : scenario.actors) {
-    add_section({.verb = actor.is_client ? Verb::kClientHeader : Verb::kProcessHeader,
-                 .times = actor.backend_type,
-                 .name = actor.name},
-                actor.is_client ? Section::kClient : Section::kProcess, actor.steps);
-  }
-  add_paragraph(print_schedule(scenario));
+  add_paragraph(text, print_schedule(scenario));
   std::string expectations;
   for (const Expectation& expectation : scenario.expectations) {
     expectations += print_expectation(expectation);
   }
-  add_paragraph(expectations);
+  add_paragraph(text, expectations);
   return text;
 }
 

@@ -79,6 +79,11 @@ const char* objection(const Scenario& scenario, const Statement& statement, cons
                      scenario.statements[action.target].kind == StatementKind::kSelect
                  ? nullptr
                  : "only a select has workers, as it executes, and they run a select";
+    case Verb::kTruncate:
+      return action.stage == Stage::kExecute && kind == StatementKind::kVacuum &&
+                     !statement.table.empty()
+                 ? nullptr
+                 : "only a vacuum on a table truncates, as it executes";
     case Verb::kLockRow:
     case Verb::kCapture:
       return action.stage == Stage::kExecute ? nullptr : "this happens only at the execute stage";

@@ -14,12 +14,14 @@ namespace waitlab::sim {
 
 inline constexpr uint32_t kNobody = UINT32_MAX;
 
-// Fixed, or drawn uniformly from a range.
+// Fixed or drawn uniformly from a range, plus an exponential part with the mean `tail_ns`.
 struct Duration {
   int64_t min_ns = 0;
   int64_t max_ns = 0;
+  int64_t tail_ns = 0;
 
   static constexpr Duration of(int64_t ns) { return {ns, ns}; }
+  [[nodiscard]] bool is_zero() const { return max_ns == 0 && tail_ns == 0; }
   bool operator==(const Duration&) const = default;
 };
 
@@ -49,7 +51,9 @@ enum class Verb : uint8_t {
   kCommit,
   kRollback,
   kParallel,
-  kLockRow,
+  kLockRow,  // The first key is from `count` to `count + option`.
+  kRead,     // `count` and `option` are the percentages that are buffered and cached.
+  kTruncate,
 
   // A client's messages.
   kQuery,
@@ -72,6 +76,9 @@ enum class Verb : uint8_t {
   kStatementTimeout,
   kLockTimeout,
   kObserve,
+  // These two: in a workload only.
+  kRun,
+  kRepeat,
 
   // A process's operations.
   kRetry,
@@ -105,6 +112,7 @@ enum class Verb : uint8_t {
   kStatementHeader,
   kClientHeader,
   kProcessHeader,
+  kVariantHeader,
 };
 
 // The values of Step::option, in the order in which the grammar lists them.
@@ -212,9 +220,17 @@ struct Actor {
   bool is_client = true;
   uint32_t backend_type = 1;
   std::vector<Step> steps;
+  uint32_t copies = 1;
+  uint32_t copy_of = kNobody;  // Set by unfold(): the slot of the first copy.
 
   bool operator==(const Actor&) const = default;
 };
+
+// What the sampler can group by, as bit numbers.
+enum class SampleKey : uint8_t { kType, kState, kTransaction, kQuery };
+
+// As the low bits of an event code, it stands for every event of the type.
+inline constexpr uint32_t kAnyEvent = 0xFFFFFF;
 
 struct Settings {
   uint32_t server_version = 18;
@@ -229,6 +245,24 @@ struct Settings {
   Duration wal_sync = Duration::of(500'000);
   uint32_t weak_memory = 1;
   DecisionSet faults = 0;  // That a search may inject.
+  uint32_t synchronous_commit = 1;
+  Duration disk_read = Duration::of(130'000);
+  Duration cached_read = Duration::of(3'000);
+  Duration file_truncate = Duration::of(1'000'000);
+
+  // The rest are for workloads, which docs/workloads.md describes. A duration of 0 is off.
+  Duration run_for;
+  Duration round_trip = Duration::of(50'000);
+  Duration slow_over = Duration::of(8'000'000);
+  Duration sample_every = Duration::of(10'000'000);
+  Duration poll_every = Duration::of(100'000'000);
+  Duration cpu_quota;
+  uint32_t disk_channels = 8;
+  uint32_t disk_rivals = 0;
+  Duration disk_stall;
+  Duration disk_stall_every;
+  uint32_t sample_by = 0;  // A bit for each SampleKey.
+  std::vector<uint32_t> untimed;
 
   bool operator==(const Settings&) const = default;
 };
@@ -254,6 +288,7 @@ struct Scenario {
     return static_cast<uint32_t>(actors.size()) + worker_slot_count();
   }
   [[nodiscard]] std::string slot_name(uint32_t slot) const;
+  [[nodiscard]] bool is_workload() const { return !settings.run_for.is_zero(); }
 
   Settings settings;
   EventCatalog events;
@@ -261,6 +296,9 @@ struct Scenario {
   std::vector<Actor> actors;
   Schedule schedule;
   std::vector<Expectation> expectations;
+  // Each is whole: this scenario with some settings, statements and clients defined anew.
+  std::vector<Scenario> variants;
+  std::string variant_name;  // Empty unless this is one.
 
   bool operator==(const Scenario&) const = default;
 };

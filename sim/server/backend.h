@@ -1,9 +1,9 @@
 // A model of a PostgreSQL backend. The order of its events follows from its state, as the real
 // one's does, and it labels each wait with its true owner as it causes it.
 //
-// Its functions are in six files: the socket, the protocol's messages, statements, portals,
-// transactions, and waiting for others. An SQL error is a C++ exception between the model's own
-// frames; the subject's are never on the stack then.
+// Its functions are in seven files: the socket, the protocol's messages, statements, portals,
+// transactions, waiting for others, and load. An SQL error is a C++ exception between the model's
+// own frames; the subject's are never on the stack then.
 #pragma once
 
 #include <map>
@@ -144,7 +144,7 @@ class Backend {
   void run_nested(const Step& call);
   void try_nested(const Step& call);
   void act(const Statement& statement, Stage stage);
-  void perform(const Step& action);
+  void perform(const Statement& statement, const Step& action);
   [[nodiscard]] const Statement& statement_at(uint32_t index) const {
     return cluster_.scenario.statements[index];
   }
@@ -193,6 +193,15 @@ class Backend {
   void join_workers();
   void work(const WorkOrder& order);
 
+  // ---- backend_load.cc ----
+  void begin_lap();
+  bool next_lap();
+  void compute(int64_t duration_ns);
+  void do_io(uint32_t event, uint32_t io, Duration service, bool reaches_disk);
+  void read_pages(const Step& action);
+  void lock_rows(const Step& action);
+  void truncate(const Statement& vacuum, const Step& action);
+
   Cluster& cluster_;
   Session session_;
   Process& process_;
@@ -203,6 +212,11 @@ class Backend {
   bool latch_is_set_ = false;
   bool listening_ = false;
   bool skipping_until_sync_ = false;
+
+  const Step* repeat_ = nullptr;  // Set while the client goes round the lines after this one.
+  int64_t lap_due_ns_ = 0;
+  bool lap_has_message_ = false;
+  int64_t io_flush_due_ns_ = kForever;
 
   OwnerId request_ = kBackground;     // The message that is being handled.
   OwnerId unanswered_ = kBackground;  // Its execution, from when that begins until its result.

@@ -66,6 +66,8 @@ void Backend::recover_from(const SqlError& error) {
 }
 
 OwnerId Backend::add_request(const Step& message, const Statement* statement) {
+  // A long run has one for each slot, which stands for all its messages.
+  if (cluster_.long_run != nullptr) return kFirstRequest + process_.slot();
   std::vector<Request>& requests = cluster_.history.requests;
   const auto id = static_cast<OwnerId>(requests.size());
   requests.push_back({.part_of = id, .slot = process_.slot(), .message = &message});
@@ -235,6 +237,10 @@ void Backend::sync() {
 }
 
 void Backend::ready_for_query() {
+  if (process_.now_ns() >= io_flush_due_ns_ && !is_in_block()) {
+    io_flush_due_ns_ = kForever;
+    process_.flush_io(/*force=*/false);
+  }
   session_.reply('Z', has_failed() ? "E" : is_in_block() ? "T" : "I");
 }
 

@@ -60,7 +60,7 @@ const Step* Backend::read_message() {
     if (pause_ns_) await_client(*pause_ns_ != 0 ? *pause_ns_ : kRoundTripNs);
     pause_ns_.reset();
   };
-  while (!input_.empty()) {
+  while (!input_.empty() || next_lap()) {
     const Step& step = input_.front();
     input_ = input_.subspan(1);
     switch (step.verb) {
@@ -79,7 +79,12 @@ const Step* Backend::read_message() {
       case Verb::kStatementTimeout: statement_timeout_ns_ = cluster_.draw(step.duration); break;
       case Verb::kLockTimeout: lock_timeout_ns_ = cluster_.draw(step.duration); break;
       case Verb::kObserve: session_.forget_observed(); break;
+      case Verb::kRepeat:
+        repeat_ = &step;
+        begin_lap();
+        break;
       default:
+        lap_has_message_ = true;
         await_pause();
         session_.note_message(step);
         return &step;

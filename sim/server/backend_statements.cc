@@ -225,11 +225,11 @@ void Backend::try_nested(const Step& call) {
 
 void Backend::act(const Statement& statement, Stage stage) {
   for (const Step& action : statement.actions) {
-    if (action.stage == stage) perform(action);
+    if (action.stage == stage) perform(statement, action);
   }
 }
 
-void Backend::perform(const Step& action) {
+void Backend::perform(const Statement& statement, const Step& action) {
   // A worker can neither write nor start a subtransaction or more workers.
   const bool in_worker = process_.state.leader_pid != 0;
   switch (action.verb) {
@@ -256,7 +256,9 @@ void Backend::perform(const Step& action) {
     case Verb::kParallel: return run_workers(action);
     case Verb::kLockRow:
       if (in_worker) throw SqlError{"25000"};
-      return acquire(cluster_.locks.find(action.name, action.count), true, /*is_row=*/true);
+      return lock_rows(action);
+    case Verb::kRead: return read_pages(action);
+    case Verb::kTruncate: return truncate(statement, action);
     default: return process_.set_level(static_cast<waitlab_level>(action.option));
   }
 }

@@ -99,7 +99,8 @@ void Backend::commit() {
   holding_interrupts_ = true;
   const std::vector<const Statement*> involved = transaction_.involved;
   for (const Statement* statement : involved) act(*statement, Stage::kCommit);
-  if (transaction_.wrote && !in_worker) flush_wal();
+  const bool awaits_wal = cluster_.scenario.settings.synchronous_commit != 0;
+  if (transaction_.wrote && !in_worker && awaits_wal) flush_wal();
   session_.end_transaction(WAITLAB_COMMITTED, in_worker ? "PAR_COMMIT" : "COMMIT");
 
   release_locks(0);

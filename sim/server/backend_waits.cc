@@ -19,7 +19,8 @@ constexpr uint32_t kWorkerShutdown = event_code("IPC", "BgworkerShutdown");
 constexpr int64_t kDsmAllocateNs = 30'000;
 constexpr int64_t kWorkerStartNs = 1'000'000;
 constexpr int64_t kWorkerExitNs = 200'000;
-constexpr uint32_t kBackgroundWorkerType = 5;
+constexpr uint32_t kWalWriteIo = io_code({.object = 2, .context = 3, .operation = 7});
+constexpr uint32_t kWalSyncIo = io_code({.object = 2, .context = 3, .operation = 1});
 
 bool same_class(uint32_t a, uint32_t b) { return a >> 24 == b >> 24; }
 
@@ -36,7 +37,7 @@ void Backend::stated_wait(uint32_t event, int64_t duration_ns) {
   const int64_t left_ns = cuttable ? statement_deadline_ns_ - process_.now_ns() : kForever;
   const int64_t spent_ns = std::min({duration_ns, left_ns, is_lock ? lock_timeout_ns_ : kForever});
   if (event == 0) {
-    process_.sleep(spent_ns);
+    compute(spent_ns);
   } else {
     session_.wait(event, spent_ns);
   }
@@ -126,8 +127,8 @@ void Backend::flush_wal() {
     }
     wal.being_flushed = true;
     const uint64_t written = wal.inserted;
-    session_.wait(kWalWrite, cluster_.draw(cluster_.scenario.settings.wal_write));
-    session_.wait(kWalSync, cluster_.draw(cluster_.scenario.settings.wal_sync));
+    do_io(kWalWrite, kWalWriteIo, cluster_.scenario.settings.wal_write, /*reaches_disk=*/false);
+    do_io(kWalSync, kWalSyncIo, cluster_.scenario.settings.wal_sync, /*reaches_disk=*/true);
     wal.flushed = written;
     wal.being_flushed = false;
     wake(std::exchange(wal.waiters, {}));

@@ -16,6 +16,12 @@ bool conflicts_with_any(LockTable::Claim claim, const std::vector<LockTable::Cla
 
 }  // namespace
 
+LockTable::Lock& LockTable::find(const std::string& table, uint32_t row) {
+  const auto found = std::ranges::find(tables_, table, &Table::name);
+  Table& locks = found != tables_.end() ? *found : tables_.emplace_front(Table{.name = table});
+  return row == kWholeTable ? locks.whole : locks.rows[row];
+}
+
 bool LockTable::holds(const Lock& lock, Claim claim) {
   return std::any_of(lock.holders.begin(), lock.holders.end(), [&](Claim held) {
     return held.thread == claim.thread && (held.exclusive || !claim.exclusive);

@@ -1,8 +1,10 @@
 // Heavyweight locks: who holds each, and who is queued for it. Waiting is the caller's business.
 #pragma once
 
+#include <forward_list>
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/engine/schedule.h"
@@ -24,7 +26,7 @@ class LockTable {
   };
 
   // The reference stays valid for the run.
-  Lock& find(const std::string& table, uint32_t row) { return locks_[{table, row}]; }
+  Lock& find(const std::string& table, uint32_t row);
 
   static bool holds(const Lock& lock, Claim claim);
   // Grants the claim or queues it, and says whether it was granted.
@@ -38,7 +40,13 @@ class LockTable {
  private:
   std::vector<ThreadId> grant_waiters(Lock& lock);
 
-  std::map<std::pair<std::string, uint32_t>, Lock> locks_;
+  struct Table {
+    std::string name;
+    Lock whole;
+    std::unordered_map<uint32_t, Lock> rows;
+  };
+
+  std::forward_list<Table> tables_;
   std::map<ThreadId, const Lock*> awaited_;
 };
 

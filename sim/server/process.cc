@@ -3,6 +3,8 @@
 
 #include <cerrno>
 
+#include "sim/server/long_run.h"
+
 namespace waitlab::sim {
 namespace {
 
@@ -20,18 +22,37 @@ Process::Process(Cluster& cluster, Options options)
       own_now_ns_(options.start_ns) {
   cluster.history.lives.push_back({.slot = options.slot, .owner = owner_});
   cluster.engine.set_observer(this);
+  if (cluster.long_run != nullptr) cluster.long_run->processes[slot()] = this;
 }
 
-Process::~Process() { cluster_.engine.set_observer(nullptr); }
+Process::~Process() {
+  cluster_.engine.set_observer(nullptr);
+  if (cluster_.long_run != nullptr) cluster_.long_run->processes[slot()] = nullptr;
+}
 
 void Process::sleep(int64_t duration_ns) {
   const int64_t until_ns = now_ns() + duration_ns;
   while (cluster_.engine.now_ns() < until_ns) cluster_.engine.block_until(until_ns);
 }
 
+void Process::await_cpu() {
+  while (cluster_.quota.runnable_at(now_ns()) != now_ns()) {
+    sleep(cluster_.quota.runnable_at(now_ns()) - now_ns());
+  }
+}
+
+// A long run has no faults and no chained hooks, so nothing jumps out but the end of the run.
+template <typename Work>
+void Process::call_unlogged(int64_t cost_ns, Work work) {
+  cluster_.spend_budget();
+  spend(cost_ns);
+  cluster_.engine.call_protected(work);
+}
+
 // A jump may skip this frame when it is nested, so it holds nothing that needs destroying.
 template <typename Work>
 void Process::call(Call&& entry, Work work) {
+  if (cluster_.long_run != nullptr) return call_unlogged(kCallCostNs, work);
   cluster_.spend_budget();
   if (entry.kind != CallKind::kEndWait) spend(kCallCostNs);
   entry.when.began = cluster_.tick();
@@ -107,11 +128,32 @@ void Process::flush() {
 }
 
 void Process::start_wait(uint32_t event) {
+  ++wait_count_;
+  if (cluster_.long_run != nullptr) ++cluster_.long_run->wait_counts[event];
+  if (cluster_.is_untimed(event)) {
+    in_untimed_wait_ = true;
+    wait_word_ = event;
+    return spend(kCallCostNs);
+  }
+  if (cluster_.long_run != nullptr) {
+    return call_unlogged(kCallCostNs, [&] { cluster_.subject.start_wait(subject_state(), event); });
+  }
   timed_edge(CallKind::kStartWait, event);
   if (current_call_ == kNoCall) cluster_.engine.pass("waiting", {});
 }
 
-void Process::end_wait() { timed_edge(CallKind::kEndWait, 0); }
+void Process::end_wait() {
+  // A wait ends only when its process runs again.
+  if (cluster_.quota.is_set()) await_cpu();
+  if (in_untimed_wait_) {
+    in_untimed_wait_ = false;
+    wait_word_ = 0;
+  } else if (cluster_.long_run != nullptr) {
+    call_unlogged(0, [&] { cluster_.subject.end_wait(subject_state()); });
+  } else {
+    timed_edge(CallKind::kEndWait, 0);
+  }
+}
 
 void Process::timed_edge(CallKind kind, uint32_t event) {
   const bool outermost = current_call_ == kNoCall;
@@ -154,8 +196,9 @@ void Process::clean_up_after_error() {
 
 void Process::observe(const waitlab_signal& signal) {
   if (cluster_.subject.observe == nullptr) return spend(kCallCostNs);
-  call({.kind = CallKind::kObserve, .signal = signal},
-       [&] { cluster_.subject.observe(subject_state(), &signal); });
+  const auto work = [&] { cluster_.subject.observe(subject_state(), &signal); };
+  if (cluster_.long_run != nullptr) return call_unlogged(kCallCostNs, work);
+  call({.kind = CallKind::kObserve, .signal = signal}, work);
 }
 
 void Process::end_session() {
@@ -182,7 +225,7 @@ void Process::flush_io(bool force) {
   if (!cluster_.has(WAITLAB_HAS_IO)) return;
   call({.kind = CallKind::kFlushIo, .argument = force ? 1U : 0U}, [&] {
     const waitlab_io_flush outcome = cluster_.subject.flush_io(subject_state(), force);
-    current_call()->count = outcome;
+    if (Call* logged = current_call()) logged->count = outcome;
   });
 }
 

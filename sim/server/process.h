@@ -30,6 +30,9 @@ class Process final : public Host {
   [[nodiscard]] uint32_t slot() const { return options_.slot; }
   [[nodiscard]] waitlab_owner owner() const { return owner_; }
   [[nodiscard]] waitlab_level level() const { return level_; }
+  [[nodiscard]] uint32_t backend_type() const { return options_.backend_type; }
+  [[nodiscard]] uint32_t published_wait() const { return wait_word_; }
+  [[nodiscard]] uint64_t wait_count() const { return wait_count_; }
   std::vector<Note>& notes() { return cluster_.history.lives[life_].notes; }
 
   // ---- Time. A process's clock runs ahead of the engine's until it next sleeps. ----
@@ -37,6 +40,8 @@ class Process final : public Host {
   [[nodiscard]] int64_t now_ns() const { return std::max(own_now_ns_, cluster_.engine.now_ns()); }
   void spend(int64_t duration_ns) { own_now_ns_ = now_ns() + duration_ns; }
   void sleep(int64_t duration_ns);
+  // Sleeps while the CPU quota is used up.
+  void await_cpu();
 
   // ---- The subject's functions. Each does nothing if the subject lacks the feature. ----
 
@@ -66,6 +71,7 @@ class Process final : public Host {
   waitlab_server_state state{};
   Label label;
   Nesting nesting = Nesting::kTopLevel;
+  std::optional<int64_t> query_id;  // Of the outermost hooked call, for the sampler.
 
   // A reader's call may be cut short like any other.
   template <typename Work>
@@ -98,6 +104,8 @@ class Process final : public Host {
 
   template <typename Work>
   void call(Call&& entry, Work work);
+  template <typename Work>
+  void call_unlogged(int64_t cost_ns, Work work);
   void timed_edge(CallKind kind, uint32_t event);
   void rethrow(int jump);
   bool strikes(Decision fault);
@@ -119,6 +127,8 @@ class Process final : public Host {
   waitlab_owner owner_{};
   std::vector<std::max_align_t> subject_state_;
   volatile uint32_t wait_word_ = 0;
+  uint64_t wait_count_ = 0;
+  bool in_untimed_wait_ = false;
   waitlab_level level_ = WAITLAB_OFF;
   bool subject_has_hooks_ = false;
 

@@ -1,5 +1,7 @@
 #include "sim/server/reader.h"
 
+#include "sim/server/long_run.h"
+
 namespace waitlab::sim {
 namespace {
 
@@ -68,6 +70,7 @@ waitlab_cursor Reader::read_trace(uint32_t slot, waitlab_cursor from, uint32_t l
 }
 
 void Reader::read_final_trace(uint32_t slot) {
+  if (cluster_.long_run != nullptr) return cluster_.long_run->poll(cluster_, slot);
   const size_t index = cluster_.history.trace_reads.size();
   read_trace(slot, {}, 0);
   if (index < cluster_.history.trace_reads.size()) {

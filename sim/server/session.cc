@@ -30,6 +30,7 @@ void Session::enter(waitlab_frame frame, int64_t query_id, uintptr_t executor,
       .kind = WAITLAB_ENTER, .frame = frame, .query_id = query_id, .address = executor};
   const Nesting outer = process.nesting;
   if (outer == Nesting::kTopLevel && !frames_.empty()) process.nesting = Nesting::kNested;
+  if (frames_.empty()) process.query_id = query_id;
   frames_.push_back({signal, process.notes().size()});
   process.observe(signal);
   process.nesting = outer;
@@ -38,6 +39,7 @@ void Session::enter(waitlab_frame frame, int64_t query_id, uintptr_t executor,
 void Session::exit_frame(waitlab_signal_kind how) {
   Frame frame = frames_.back();
   frames_.pop_back();
+  if (frames_.empty()) process.query_id.reset();
   std::vector<Note>& notes = process.notes();
   if (cluster_.keeps_notes && (how == WAITLAB_UNWIND || notes.size() != frame.note_count)) {
     notes[frame.note_count - 1].text += '{';

@@ -3,6 +3,7 @@
 #include "hooks/trace/input_error.h"
 #include "sim/engine/strategies.h"
 #include "sim/server/backend.h"
+#include "sim/server/long_run.h"
 #include "sim/server/reader.h"
 #include "sim/server/script.h"
 
@@ -33,7 +34,9 @@ void read_at_rest(Cluster& cluster) {
   uint32_t io_types = 0;
   for (uint32_t slot = 0; slot < scenario.slot_count(); ++slot) {
     reader.read_totals(slot);
-    if (slot >= scenario.actors.size() || scenario.actors[slot].is_client) continue;
+    if (slot >= scenario.actors.size()) continue;
+    if (scenario.is_workload()) io_types |= 1U << scenario.actors[slot].backend_type;
+    if (scenario.actors[slot].is_client) continue;
     reader.read_final_trace(slot);
     reader.read_statistics(slot);
     const Actor& actor = scenario.actors[slot];
@@ -43,6 +46,25 @@ void read_at_rest(Cluster& cluster) {
   for (uint32_t type = 0; io_types >> type != 0; ++type) {
     if ((io_types >> type & 1) != 0) reader.read_io(type);
   }
+}
+
+void prepare_workload(Cluster& cluster, const RunOptions& options) {
+  const Scenario& scenario = cluster.scenario;
+  if (scenario.actors[0].copy_of == kNobody) {
+    throw InputError("this is a workload, which only `waitlab run` takes");
+  }
+  cluster.disk.emplace(scenario.settings, cluster.choices.split(),
+                       [&cluster] { cluster.spend_budget(); });
+  uint64_t seed = options.seed;
+  for (const Actor& client : scenario.actors) {
+    if (client.copy_of == cluster.arrivals.size()) seed = scramble(seed + 1);
+    cluster.arrivals.push_back({Choices(seed)});
+  }
+  if (options.long_run == nullptr) return;
+  cluster.long_run = options.long_run;
+  cluster.work_max = LongRun::kWorkMax;
+  cluster.history.requests.resize(kFirstRequest + scenario.slot_count());
+  cluster.long_run->start(cluster);
 }
 
 }  // namespace
@@ -66,16 +88,19 @@ Run simulate(const Scenario& scenario, const RunOptions& options) {
   cluster.status.resize(scenario.slot_count());
   run.history.calls.resize(scenario.slot_count());
   create_collector(cluster);
+  if (scenario.is_workload()) prepare_workload(cluster, options);
   for (uint32_t slot = 0; slot < scenario.actors.size(); ++slot) {
     const auto body = scenario.actors[slot].is_client ? Backend::serve : run_script;
     run.history.calls[slot].reserve(64);
     engine.spawn(slot, 0, [&cluster, body, slot] { body(cluster, slot); });
   }
   engine.run();
-  if (cluster.over_budget) throw InputError("the run is over the limit of 2,000,000 hook calls");
+  if (cluster.exceeded_limit != nullptr) {
+    throw InputError(std::string("the run is over the limit of ") + cluster.exceeded_limit);
+  }
   if (!engine.hazard() && run.history.misconduct.empty()) {
     try {
-      read_at_rest(cluster);
+      cluster.long_run != nullptr ? cluster.long_run->finish(cluster) : read_at_rest(cluster);
     } catch (const RunStopped&) {
       run.history.misconduct.push_back({Misconduct::Kind::kRaised, 0, "raises while being read"});
     }

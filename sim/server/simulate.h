@@ -8,6 +8,8 @@
 
 namespace waitlab::sim {
 
+class LongRun;
+
 struct RunOptions {
   const waitlab_subject* subject = nullptr;
   uint64_t seed = 0;  // For durations that are ranges.
@@ -15,6 +17,7 @@ struct RunOptions {
   Strategy* strategy = nullptr;
   bool keep_notes = false;
   bool keep_account = false;
+  LongRun* long_run = nullptr;  // For a workload: takes the place of the history.
 };
 
 // Its history points into the scenario, which must outlive it.
@@ -29,7 +32,8 @@ struct Run {
   [[nodiscard]] uint64_t digest() const;
 };
 
-// Throws InputError if the scenario is too large to run or the subject refuses to start.
+// Throws InputError if the scenario is too large to run, is a workload that was not unfolded, or
+// the subject refuses to start.
 Run simulate(const Scenario& scenario, const RunOptions& options);
 
 // What a life's backend did, in the notation of docs/server.md. Needs keep_notes.

@@ -1,0 +1,1 @@
+waitlab_test(workload_test SOURCES workload_test.cc LIBRARIES waitlab_campaign waitlab_builtin)

@@ -30,7 +30,7 @@ void Recorder::end_hook(void* recorder, uint32_t event) {
   if (previous.end != nullptr) previous.end(previous.context, event);
 }
 
-inline void Recorder::flush_parked() {
+[[gnu::always_inline]] inline void Recorder::count_parked() {
   if (!parked_) return;
   parked_ = false;
   const auto duration_ns = static_cast<uint64_t>(wait_.value);
@@ -39,8 +39,10 @@ inline void Recorder::flush_parked() {
   if (ring_ != nullptr) ring_->append(wait_);
 }
 
+void Recorder::flush_parked() { count_parked(); }
+
 inline void Recorder::begin_wait(uint32_t event) {
-  flush_parked();
+  count_parked();
   const Context context = ring_ != nullptr ? scopes_.for_wait(event) : Context{};
   const int64_t now_ns = platform::now_ns();
   if (event == WAITLAB_CLIENT_READ && ring_ != nullptr) {

@@ -57,6 +57,8 @@ class Recorder {
 
   void begin_wait(uint32_t event);
   void end_wait();
+  // One is the other, inlined into the begin hook.
+  void count_parked();
   void flush_parked();
   void attach_ring();
   void count_transaction(waitlab_signal_kind kind);

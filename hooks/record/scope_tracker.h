@@ -26,7 +26,8 @@ struct Boundary {
 
 // Such a record's owner is settled by the next boundary marker.
 constexpr bool is_provisional(Scope scope) {
-  return scope == Scope::kParse || scope == Scope::kPlan || scope == Scope::kCommit;
+  constexpr auto bit = [](Scope it) { return 1U << static_cast<unsigned>(it); };
+  return (bit(scope) & (bit(Scope::kParse) | bit(Scope::kPlan) | bit(Scope::kCommit))) != 0;
 }
 
 class ScopeTracker {

@@ -32,7 +32,7 @@ class WatchedStrategy final : public Strategy {
     box.deviation_count = 0;
   }
 
-  ThreadId preempt(Point point, ThreadSet able) override {
+  ThreadId preempt(const Point& point, ThreadSet able) override {
     return keep(Decision::kPreempt, point, strategy_.preempt(point, able), point.thread);
   }
   ThreadId resume(Point point, ThreadSet able, ThreadId usual) override {

@@ -151,7 +151,10 @@ class Engine {
   [[nodiscard]] Point point(bool synchronising) const {
     return {current_->id, current_->step, synchronising};
   }
+  [[nodiscard]] bool several_are_able() const { return (able_ & (able_ - 1)) != 0; }
   void step(bool synchronising);
+  void preempt_for(ThreadId chosen);
+  [[noreturn]] void report_spinning();
   void give_way();
   void switch_to(Thread& next);
   void set_wake(Thread& thread, int64_t wake_ns);

@@ -1,25 +1,28 @@
 // The engine's shared accesses and locks.
-#include <bit>
-
 #include "sim/engine/engine.h"
 
 namespace waitlab::sim {
 
-inline void Engine::step(bool synchronising) {
+void Engine::report_spinning() {
+  report(Hazard::Kind::kStuck,
+         "took over 1,000,000 steps or 32,000 releases; is it spinning or retrying for ever?");
+  stop();
+}
+
+void Engine::preempt_for(ThreadId chosen) {
+  schedule_.push_back({Decision::kPreempt, current_->id, current_->step, chosen});
+  current_->wake_ns = now_ns_;
+  switch_to(*threads_[chosen]);
+  if (stopping_) stop();
+}
+
+[[gnu::always_inline]] inline void Engine::step(bool synchronising) {
   Thread& self = *current_;
-  if (++self.step > kStepsMax || memory_.clock_is_full(self.id)) [[unlikely]] {
-    report(Hazard::Kind::kStuck,
-           "took over 1,000,000 steps or 32,000 releases; is it spinning or retrying for ever?");
-    stop();
-  }
-  if (!std::has_single_bit(able_)) {
-    const ThreadId chosen = options_.strategy->preempt(point(synchronising), able_);
-    if (chosen != self.id) {
-      schedule_.push_back({Decision::kPreempt, self.id, self.step, chosen});
-      self.wake_ns = now_ns_;
-      switch_to(*threads_[chosen]);
-      if (stopping_) stop();
-    }
+  const uint32_t number = ++self.step;
+  if (number > kStepsMax || memory_.clock_is_full(self.id)) report_spinning();
+  if (several_are_able()) {
+    const ThreadId chosen = options_.strategy->preempt({self.id, number, synchronising}, able_);
+    if (chosen != self.id) preempt_for(chosen);
   }
   if (self.observer != nullptr) self.observer->before_step();
 }
@@ -38,7 +41,7 @@ void Engine::judge(MemoryModel::Verdict verdict, Site site) {
   stop();
 }
 
-inline MemoryModel::Location& Engine::locate(Word word, Site site) {
+[[gnu::always_inline]] inline MemoryModel::Location& Engine::locate(Word word, Site site) {
   MemoryModel::Location* location = nullptr;
   const MemoryModel::Verdict verdict = memory_.locate(current_->id, word, location);
   if (verdict != MemoryModel::Verdict::kFine) [[unlikely]] {

@@ -108,7 +108,7 @@ void Engine::give_way() {
         Hazard{Hazard::Kind::kStuck, next->id, "is blocked, and nobody is left to wake it"});
     stopping_ = true;
   }
-  if (searching_ && !stopping_ && current_ != &main_ && !std::has_single_bit(able_)) {
+  if (searching_ && !stopping_ && current_ != &main_ && several_are_able()) {
     const ThreadId chosen = options_.strategy->resume(point(true), able_, next->id);
     if (chosen != next->id) {
       schedule_.push_back({Decision::kResume, current_->id, current_->step, chosen});

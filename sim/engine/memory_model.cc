@@ -2,6 +2,11 @@
 
 namespace waitlab::sim {
 
+MemoryModel::MemoryModel(Arena& arena) : arena_(arena) {
+  for (ThreadId thread = 0; thread < kSearchThreadsMax; ++thread)
+    threads_[thread].lane[thread] = -1;
+}
+
 void MemoryModel::reset() {
   for (uint32_t i = 0; i < location_count_; ++i) arena_.shadow(locations_[i].offset) = 0;
   location_count_ = 0;
@@ -14,7 +19,7 @@ void MemoryModel::reset() {
 void MemoryModel::start_thread(ThreadId thread, ThreadId parent) {
   Thread& self = threads_[thread];
   if (parent != thread) release(parent, self.clock);
-  ++self.clock[thread];
+  tick(self);
   self.fenced = VectorClock{};
   self.acquirable = VectorClock{};
 }
@@ -46,13 +51,13 @@ void MemoryModel::fence(ThreadId thread, Order order) {
   }
   if (releases(order)) {
     self.fenced = self.clock;
-    ++self.clock[thread];
+    tick(self);
   }
 }
 
 void MemoryModel::release(ThreadId thread, VectorClock& through) {
   join(through, threads_[thread].clock);
-  ++threads_[thread].clock[thread];
+  tick(threads_[thread]);
 }
 
 void MemoryModel::allocated(ThreadId thread, Site site) {

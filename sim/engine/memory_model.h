@@ -63,7 +63,7 @@ class MemoryModel {
   // What is wrong with an access. Any but a race means that it must not go ahead.
   enum class Verdict : uint8_t { kFine, kRace, kFreed, kOutside };
 
-  explicit MemoryModel(Arena& arena) : arena_(arena) {}
+  explicit MemoryModel(Arena& arena);
   void reset();
 
   // `parent`'s past happens before `thread`; with thread == parent, only the set-up does.
@@ -97,7 +97,8 @@ class MemoryModel {
   uint64_t load(ThreadId thread, Location& location, uint32_t age, Order order) {
     Thread& self = threads_[thread];
     Store& store = location.by_age(age);
-    if (store.first_seen[thread] == kNever) store.first_seen[thread] = self.clock[thread];
+    const VectorClock now = only_own_lane(self);
+    store.first_seen = store.first_seen < now ? store.first_seen : now;
     join(acquires(order) ? self.clock : self.acquirable, store.released);
     return store.value;
   }
@@ -108,12 +109,11 @@ class MemoryModel {
     Thread& self = threads_[thread];
     VectorClock released = releases(order) ? self.clock : self.fenced;
     if (is_update) join(released, location.by_age(0).released);
-    VectorClock first_seen = VectorClock{} + kNever;
-    first_seen[thread] = self.clock[thread];
+
     word.write(value);
     ++location.store_count;
-    location.by_age(0) = {released, first_seen, word.read()};
-    if (releases(order)) ++self.clock[thread];
+    location.by_age(0) = {released, only_own_lane(self), word.read()};
+    if (releases(order)) tick(self);
     if (order == Order::kSeqCst) fence(thread, order);
   }
 
@@ -137,6 +137,7 @@ class MemoryModel {
   static constexpr int16_t kNever = INT16_MAX;
 
   struct Thread {
+    VectorClock lane;  // All ones in its own lane.
     VectorClock clock;
     VectorClock fenced;      // The clock at the last release fence.
     VectorClock acquirable;  // What the next acquire fence will add to the clock.
@@ -160,6 +161,11 @@ class MemoryModel {
   static bool acquires(Order order) { return order != Order::kRelaxed && order != Order::kRelease; }
   static bool releases(Order order) { return order >= Order::kRelease; }
   static void join(VectorClock& into, VectorClock other) { into = into > other ? into : other; }
+  // By whole registers: writing one lane and then reading them all would stall the CPU.
+  static void tick(Thread& thread) { thread.clock -= thread.lane; }
+  static VectorClock only_own_lane(const Thread& thread) {
+    return thread.clock | (~thread.lane & kNever);
+  }
   static bool any(VectorClock lanes) {
     std::array<uint64_t, 2> halves{};
     std::memcpy(halves.data(), &lanes, sizeof lanes);

@@ -54,7 +54,7 @@ class Strategy {
  public:
   virtual ~Strategy() = default;
   // Who runs next? `able` has at least two members, and includes the running thread.
-  virtual ThreadId preempt(Point point, ThreadSet able) = 0;
+  virtual ThreadId preempt(const Point& point, ThreadSet able) = 0;
   // The same, when the running thread cannot go on and `usual` is next in line.
   virtual ThreadId resume(Point point, ThreadSet able, ThreadId usual) = 0;
   // In [0, max].

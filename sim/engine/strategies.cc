@@ -32,7 +32,7 @@ const Deviation* ReplayStrategy::find(Point point, Decision decision) const {
   return found == schedule_.end() || comes_before(wanted, *found) ? nullptr : &*found;
 }
 
-ThreadId ReplayStrategy::preempt(Point point, ThreadSet able) {
+ThreadId ReplayStrategy::preempt(const Point& point, ThreadSet able) {
   const Deviation* line = find(point, Decision::kPreempt);
   return line != nullptr && contains(able, line->value) ? line->value : point.thread;
 }
@@ -77,6 +77,7 @@ bool SampledStrategy::fault(Point /*point*/, Decision fault) {
 }
 
 ThreadId SampledStrategy::any_of(ThreadSet threads) {
+  if ((threads & (threads - 1)) == 0) return nth_member(threads, 0);
   return nth_member(threads, choices_.below(static_cast<uint32_t>(std::popcount(threads))));
 }
 
@@ -85,7 +86,7 @@ RandomStrategy::RandomStrategy(Choices& choices)
       only_when_synchronising_(choices.chance(1, 2)),
       preemptions_(choices, 2U << choices.below(only_when_synchronising_ ? 5 : 7)) {}
 
-ThreadId RandomStrategy::preempt(Point point, ThreadSet able) {
+ThreadId RandomStrategy::preempt(const Point& point, ThreadSet able) {
   if (only_when_synchronising_ && !point.synchronising) return point.thread;
   return preemptions_.tick(choices_) ? any_of(able & ~(1U << point.thread)) : point.thread;
 }
@@ -112,7 +113,7 @@ ThreadId PctStrategy::highest(ThreadSet able) const {
   return best;
 }
 
-ThreadId PctStrategy::preempt(Point point, ThreadSet able) {
+ThreadId PctStrategy::preempt(const Point& point, ThreadSet able) {
   ++step_count_;
   if (std::find(change_steps_.begin(), change_steps_.end(), step_count_) != change_steps_.end()) {
     priorities_[point.thread] = --lowest_priority_;
@@ -146,7 +147,7 @@ ThreadId ExhaustiveStrategy::pick(ThreadSet able, ThreadId usual, uint32_t& budg
   return taken == 0 ? usual : nth_member(able & ~(1U << usual), taken - 1);
 }
 
-ThreadId ExhaustiveStrategy::preempt(Point point, ThreadSet able) {
+ThreadId ExhaustiveStrategy::preempt(const Point& point, ThreadSet able) {
   return pick(able, point.thread, left_.preemptions);
 }
 

@@ -12,7 +12,7 @@ namespace waitlab::sim {
 class ReplayStrategy final : public Strategy {
  public:
   explicit ReplayStrategy(const Schedule& schedule);
-  ThreadId preempt(Point point, ThreadSet able) override;
+  ThreadId preempt(const Point& point, ThreadSet able) override;
   ThreadId resume(Point point, ThreadSet able, ThreadId usual) override;
   uint32_t staleness(Point point, uint32_t max) override;
   bool fault(Point point, Decision fault) override;
@@ -65,7 +65,7 @@ class SampledStrategy : public Strategy {
 class RandomStrategy final : public SampledStrategy {
  public:
   explicit RandomStrategy(Choices& choices);
-  ThreadId preempt(Point point, ThreadSet able) override;
+  ThreadId preempt(const Point& point, ThreadSet able) override;
   ThreadId resume(Point point, ThreadSet able, ThreadId usual) override;
 
  private:
@@ -78,7 +78,7 @@ class RandomStrategy final : public SampledStrategy {
 class PctStrategy final : public SampledStrategy {
  public:
   PctStrategy(Choices& choices, uint32_t expected_step_count);
-  ThreadId preempt(Point point, ThreadSet able) override;
+  ThreadId preempt(const Point& point, ThreadSet able) override;
   ThreadId resume(Point point, ThreadSet able, ThreadId usual) override;
 
  private:
@@ -103,7 +103,7 @@ class ExhaustiveStrategy final : public Strategy {
   // Returns false once no schedule is left.
   bool advance();
 
-  ThreadId preempt(Point point, ThreadSet able) override;
+  ThreadId preempt(const Point& point, ThreadSet able) override;
   ThreadId resume(Point point, ThreadSet able, ThreadId usual) override;
   uint32_t staleness(Point point, uint32_t max) override;
   bool fault(Point point, Decision fault) override;

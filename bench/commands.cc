@@ -48,6 +48,9 @@ void register_command_benchmarks() {
 
   add_command("ring_schedules", 7, {here + "/ring_schedules", "200000"});
   add_command("relacy_schedules", 7, {here + "/relacy_schedules", "200000"});
+  add_command(
+      "checkout", 3,
+      {WAITLAB_COMMAND, "run", corpus + "/incidents/checkout.scn", "--variant", "baseline"});
   add_command("explore_1_job", 5,
               {WAITLAB_COMMAND, "explore", "--seeds", "1..40000", "--jobs", "1"});
   add_command("explore_2_jobs", 5,

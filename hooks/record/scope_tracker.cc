@@ -86,6 +86,8 @@ void ScopeTracker::notice_bound_portal() {
   portal->executed = true;
   statements_.remove(
       [&](const UnexecutedStatement& it) { return it.parse_position == portal->parse_position; });
+  // Within the microsecond of its Bind, this may as well be a second Bind with the same timestamp.
+  if (state_.portal_created == state_.statement_start) return start_running({});
   start_running({Scope::kExecute, portal->bind_position});
   running_->query_id = portal->query_id;
 }

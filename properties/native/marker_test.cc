@@ -70,6 +70,29 @@ TEST_F(Markers, ANewRingWritesNoIdleUntilAStatementHasEnded) {
   EXPECT_EQ(written(), Written{});
 }
 
+TEST_F(Markers, ASecondBindInTheSameMicrosecondIsNotTakenForTheFirstPortalsExecute) {
+  trace();
+  process_.recorder.observe({.kind = WAITLAB_REPLY, .reply = 'Z'});
+  for (const uintptr_t portal : {0x100, 0x200}) {
+    process_.state = {.serving = true,
+                      .portal_visible = true,
+                      .transaction = WAITLAB_LIVE_TRANSACTION,
+                      .query_string = 0x300,
+                      .statement_start = 7,
+                      .portal = portal,
+                      .portal_created = 7};
+    signal(WAITLAB_ENTER, WAITLAB_EXECUTOR_START);
+    signal(WAITLAB_LEAVE, WAITLAB_EXECUTOR_START);
+    process_.state.portal = 0;
+    process_.recorder.observe({.kind = WAITLAB_REPLY, .reply = '2'});
+  }
+  std::vector<Scope> scopes;
+  for (const waitlab_record& record : TraceCopy(collector_->slot(0).ring).records) {
+    scopes.push_back(static_cast<Scope>(record.scope));
+  }
+  EXPECT_EQ(scopes, (std::vector{Scope::kParse, Scope::kPlan, Scope::kUnknown, Scope::kUnknown}));
+}
+
 TEST_F(Markers, AFailedBlockIsIdleAndOnlyOnce) {
   trace();
   signal(WAITLAB_ABORTED);

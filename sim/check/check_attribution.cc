@@ -172,6 +172,11 @@ bool traced_throughout(const Run& run, const Judge& judge) {
   return !judge.trace().backends.empty();
 }
 
+size_t after_boundary(const std::vector<Row>& rows, size_t from) {
+  while (from < rows.size() && !is_boundary(rows[from++].kind)) continue;
+  return from;
+}
+
 }  // namespace
 
 Cut draw_cut(const Trace& trace, Choices& choices) {
@@ -179,9 +184,17 @@ Cut draw_cut(const Trace& trace, Choices& choices) {
   const size_t backend = choices.below(static_cast<uint32_t>(trace.backends.size()));
   const auto size = static_cast<uint32_t>(trace.backends[backend].rows.size());
   const uint32_t at = choices.below(size + 1);
-  switch (choices.below(4)) {
+  switch (choices.below(6)) {
     case 0: return {backend, 0, at};
     case 1: return {backend, at, size};
+    case 2:
+    case 3: {
+      // Whole messages, which leave no fragment behind to show what they were.
+      const std::vector<Row>& rows = trace.backends[backend].rows;
+      const size_t begin = after_boundary(rows, at);
+      const size_t end = after_boundary(rows, begin);
+      return {backend, begin, choices.chance(1, 2) ? after_boundary(rows, end) : end};
+    }
     default: return {backend, at, std::min(size, at + choices.between(1, 12))};
   }
 }

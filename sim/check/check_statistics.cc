@@ -124,7 +124,11 @@ void check_statistics_visit(const Evidence& evidence, const StatisticsVisit& vis
     best.violate(Invariant::kRowOwnership, "finds statistics for a process that has none");
   } else if (visit.result == WAITLAB_BUSY) {
     best.reach(Probe::kStatisticsBusy);
-    if (!visit.saw_stale && !overlaps_a_call(evidence.run, visit)) {
+    Tick last_claim = 0;
+    for (const Tenancy& tenancy : evidence.slots[visit.slot].tenancies) {
+      if (tenancy.starts.before(visit.when)) last_claim = tenancy.starts.began;
+    }
+    if (!visit.saw_stale && !overlaps_a_call(evidence.run, visit, last_claim)) {
       best.violate(Invariant::kEveryoneFinishes, "is told to retry, though nobody was writing");
     }
   }

@@ -89,6 +89,15 @@ void check_totals_visit(const Evidence& evidence, const TotalsVisit& visit, Find
   }
 }
 
+// When the last wait that must be in these totals ended.
+Tick last_counted(const Evidence& evidence, const Visit& visit) {
+  Tick born = 0;
+  for (const Entry& wait : evidence.slots[visit.slot].lifetime_waits) {
+    if (wait.is_required() && wait.settled < visit.when.began) born = wait.born;
+  }
+  return born;
+}
+
 }  // namespace
 
 void check_totals(const Evidence& evidence, Findings& findings) {
@@ -98,7 +107,8 @@ void check_totals(const Evidence& evidence, Findings& findings) {
       check_totals_visit(evidence, visit, findings);
     } else if (visit.result != WAITLAB_BUSY) {
       findings.violate(Invariant::kTotalsTrue, evidence.describe(visit) + " finds no valid totals");
-    } else if (!visit.saw_stale && !overlaps_a_call(evidence.run, visit)) {
+    } else if (!visit.saw_stale &&
+               !overlaps_a_call(evidence.run, visit, last_counted(evidence, visit))) {
       findings.violate(Invariant::kEveryoneFinishes,
                        evidence.describe(visit) + " is told to retry, though nobody was writing");
     }

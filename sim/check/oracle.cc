@@ -298,10 +298,12 @@ SlotTruth derive_truth(const Run& run, uint32_t slot, Findings& findings) {
   return Oracle(run, findings).derive(slot);
 }
 
-bool overlaps_a_call(const Run& run, const Visit& visit) {
+bool overlaps_a_call(const Run& run, const Visit& visit, Tick last_write) {
   const std::vector<Call>& calls = run.history.calls[visit.slot];
-  return std::any_of(calls.begin(), calls.end(),
-                     [&](const Call& call) { return call.when.overlaps(visit.when); });
+  return std::any_of(calls.begin(), calls.end(), [&](const Call& call) {
+    const bool is_made_good = call.when.returned == kNeverTick && call.when.began < last_write;
+    return !is_made_good && call.when.overlaps(visit.when);
+  });
 }
 
 }  // namespace waitlab::sim

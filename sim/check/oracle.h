@@ -76,6 +76,7 @@ struct SlotTruth {
 SlotTruth derive_truth(const Run& run, uint32_t slot, Findings& findings);
 
 // Whether a call of this slot's process ran at the same time, or was left unfinished before it.
-bool overlaps_a_call(const Run& run, const Visit& visit);
+// A successor's write, begun at `last_write` and finished by now, makes an unfinished one good.
+bool overlaps_a_call(const Run& run, const Visit& visit, Tick last_write = 0);
 
 }  // namespace waitlab::sim

@@ -72,7 +72,7 @@ uint64_t Engine::load(Word word, Order order, Site site) {
   const uint32_t age_max = memory_.staleness_max(self.id, location, order);
   uint32_t age = 0;
   if (age_max != 0 && options_.weak_memory) {
-    age = options_.strategy->staleness(point(false), age_max);
+    age = options_.strategy->staleness(point(order != Order::kRelaxed), age_max);
     if (age != 0) {
       schedule_.push_back({Decision::kStale, self.id, self.step, age});
       ++self.stale_load_count;

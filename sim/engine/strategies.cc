@@ -57,7 +57,8 @@ void Countdown::rewind(Choices& choices) {
 }
 
 SampledStrategy::SampledStrategy(Choices& choices)
-    : choices_(choices), stale_in_16_(choices.one_of(std::array{0U, 2U, 4U, 8U, 8U, 12U})) {
+    : choices_(choices),
+      stale_in_16_(choices.one_of(std::array{0U, 2U, 4U, 8U, 8U, 12U, 16U, 16U})) {
   const auto arm = [&](Decision fault, std::array<uint32_t, 3> mean_gaps) {
     faults_[static_cast<size_t>(fault)] = Countdown(choices, choices.one_of(mean_gaps));
   };
@@ -68,8 +69,15 @@ SampledStrategy::SampledStrategy(Choices& choices)
   arm(Decision::kRewind, {3, 8, 20});
 }
 
-uint32_t SampledStrategy::staleness(Point /*point*/, uint32_t max) {
-  return stale_in_16_ != 0 && choices_.chance(stale_in_16_, 16) ? choices_.between(1, max) : 0;
+uint32_t SampledStrategy::staleness(Point point, uint32_t max) {
+  // At the full rate, acquire loads stay fresh: a new flag over old data is what a weak order
+  // allows.
+  if (stale_in_16_ == 16 && point.synchronising) return 0;
+  if (stale_in_16_ == 0 || !choices_.chance(stale_in_16_, 16)) return 0;
+  // Often as stale as the last one, since words that are written together mislead only together.
+  if (last_age_ == 0 || last_age_ > max || choices_.chance(1, 2))
+    last_age_ = choices_.between(1, max);
+  return last_age_;
 }
 
 bool SampledStrategy::fault(Point /*point*/, Decision fault) {

@@ -58,6 +58,7 @@ class SampledStrategy : public Strategy {
 
  private:
   uint32_t stale_in_16_;
+  uint32_t last_age_ = 0;
   std::array<Countdown, kDecisionCount> faults_;
 };
 

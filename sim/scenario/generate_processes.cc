@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "hooks/trace/event_classes.h"
 #include "sim/scenario/generate.h"
 #include "sim/scenario/grammar.h"
@@ -47,6 +49,11 @@ constexpr auto kTastes = std::to_array<Taste>({
 });
 // clang-format on
 
+size_t index_of(Verb verb) {
+  const auto is_it = [&](const Taste& taste) { return taste.verb == verb; };
+  return std::find_if(kTastes.begin(), kTastes.end(), is_it) - kTastes.begin();
+}
+
 class ProcessGenerator {
  public:
   ProcessGenerator(Choices& choices, Focus focus, Scenario& scenario)
@@ -64,6 +71,7 @@ class ProcessGenerator {
       const bool dropped = i != 0 && weight != 0 && choices_.chance(1, 4);
       (kTastes[i].for_writer ? writer_weights_ : reader_weights_)[i] = dropped ? 0 : weight;
     }
+    if (focus_ != Focus::kServer && choices_.chance(1, 3)) narrow_to_one_race();
     writer_count_ = static_cast<uint32_t>(scenario_.actors.size());
     if (focus_ != Focus::kServer) {
       writer_weights_[0] += 1;
@@ -76,6 +84,30 @@ class ProcessGenerator {
 
  private:
   using Weights = std::array<uint32_t, kTastes.size()>;
+
+  // One operation of the reader's, over and over, against one of the writer's between its waits. A
+  // window of a few steps is rarely hit by an operation that comes up once.
+  void narrow_to_one_race() {
+    if (reader_weights_ == Weights{}) return;
+    Weights disturbances = writer_weights_;
+    disturbances[0] = 1;  // Waits are there in any case.
+    const size_t reading = choices_.weighted(reader_weights_);
+    const size_t writing = choices_.weighted(disturbances);
+    reader_weights_ = writer_weights_ = {};
+    reader_weights_[reading] = 1;
+    writer_weights_[writing] = 4;
+    if (focus_ == Focus::kIo) {
+      for (const Verb verb : {Verb::kIo, Verb::kFlushIo, Verb::kSleep})
+        writer_weights_[index_of(verb)] += 4;
+    } else {
+      writer_weights_[index_of(Verb::kWait)] += 4;
+    }
+    // A successor is most at risk when its predecessor had no time to tidy up.
+    if (kTastes[writing].verb == Verb::kRestart && choices_.chance(1, 2)) {
+      scenario_.settings.faults |= 1U << static_cast<uint32_t>(Decision::kKill);
+    }
+    is_narrow_ = true;
+  }
 
   void draw_settings() {
     Settings& settings = scenario_.settings;
@@ -137,18 +169,24 @@ class ProcessGenerator {
       actor.steps.push_back({.verb = Verb::kWait, .event = 1U << 24 | (1 + 32 * i)});
       events_.push_back(actor.steps.back().event);
     }
+    const bool is_brief = is_narrow_ && focus_ != Focus::kIo;
     do {
-      const bool reads = choices_.chance(1, 16);
+      const bool reads = !is_narrow_ && choices_.chance(1, 16);
       add_step(actor, reads ? reader_weights_ : writer_weights_, index);
-    } while (actor.steps.size() < 32 && choices_.chance(7, 8));
+    } while (actor.steps.size() < 32 && choices_.chance(is_brief ? 4 : 7, 8));
+    // What the race did to the writer shows only in what it records afterwards.
+    if (is_brief) actor.steps.push_back(draw_step(Verb::kWait, index));
     scenario_.actors.push_back(std::move(actor));
   }
 
   void add_reader(uint32_t index) {
     Actor actor = {.name = index == 0 ? "reader" : "reader2", .is_client = false};
+    // Left to itself a reader is done long before its writer, so some take their time.
+    const bool is_paced = is_narrow_ && choices_.chance(1, 2);
     do {
+      if (is_paced) actor.steps.push_back({.verb = Verb::kSleep, .duration = any_duration()});
       add_step(actor, reader_weights_, choices_.below(writer_count_));
-    } while (actor.steps.size() < 10 && choices_.chance(2, 3));
+    } while (actor.steps.size() < 10 && choices_.chance(is_narrow_ ? 11 : 8, 12));
     scenario_.actors.push_back(std::move(actor));
   }
 
@@ -177,13 +215,16 @@ class ProcessGenerator {
                                                          ? std::array{1, 3, 10, 30}
                                                          : std::array{600, 1001, 30'000, 61'000}));
         break;
+      case Verb::kReset:
+        step.option = choices_.below(2);
+        step.target = target;
+        break;
       case Verb::kIo: draw_io(step); break;
       case Verb::kReadTrace:
       case Verb::kPoll:
         step.count = choices_.chance(1, 4) ? choices_.between(1, 3) : 0;
         [[fallthrough]];
       case Verb::kReadStatistics:
-      case Verb::kReset:
       case Verb::kReadTotals:
       case Verb::kResetTotals:
       case Verb::kReadIo: step.target = target; break;
@@ -209,10 +250,45 @@ class ProcessGenerator {
   Scenario& scenario_;
   std::vector<uint32_t> events_;
   bool sweeps_tranches_ = false;
+  bool is_narrow_ = false;
   uint32_t writer_count_ = 0;
   Weights writer_weights_{};
   Weights reader_weights_{};
 };
+
+// As drivers do that outlive errors: a block, a savepoint, and a return to it after each round.
+void use_savepoints(Actor& client) {
+  const auto query = [](std::initializer_list<StatementKind> kinds) {
+    Step step = {.verb = Verb::kQuery};
+    for (const StatementKind kind : kinds) step.statements.push_back(static_cast<uint32_t>(kind));
+    return step;
+  };
+  std::vector<Step> steps = {query({StatementKind::kBegin, StatementKind::kSavepoint})};
+  for (const Step& step : client.steps) {
+    steps.push_back(step);
+    const bool ends_round = step.verb == Verb::kSync || step.verb == Verb::kQuery;
+    if (ends_round) steps.push_back(query({StatementKind::kRollbackTo}));
+  }
+  client.steps = std::move(steps);
+}
+
+// Tracing begins in the middle of a statement, as it does for the SET that turns it on.
+void trace_late(Choices& choices, Scenario& scenario) {
+  const auto last = static_cast<uint32_t>(scenario.statements.size() - 1);
+  Statement& statement = scenario.statements[choices.between(kBuiltInStatementCount, last)];
+  const Step action = {.verb = Verb::kCapture, .option = WAITLAB_TRACE};
+  if (objection(scenario, statement, action) != nullptr) return;
+  statement.actions.insert(statement.actions.begin(), action);
+  scenario.settings.capture = WAITLAB_STATS;
+}
+
+Scenario generate_server_side(Choices& choices) {
+  const bool uses_savepoints = choices.chance(1, 4);
+  Scenario scenario = generate_exchange(choices);
+  if (uses_savepoints) use_savepoints(scenario.actors[0]);
+  if (choices.chance(1, 8)) trace_late(choices, scenario);
+  return scenario;
+}
 
 }  // namespace
 
@@ -221,7 +297,7 @@ Scenario generate_scenario(Choices& choices, Focus focus) {
     constexpr std::array<uint32_t, 6> kShares = {5, 3, 3, 3, 1, 2};
     focus = static_cast<Focus>(1 + choices.weighted(kShares));
   }
-  Scenario scenario = focus == Focus::kServer ? generate_exchange(choices) : Scenario();
+  Scenario scenario = focus == Focus::kServer ? generate_server_side(choices) : Scenario();
   ProcessGenerator(choices, focus, scenario).generate();
   return scenario;
 }

@@ -67,7 +67,7 @@ std::span<const Form> forms() {
       {kProcess, Verb::kPoll, "poll ACTOR [limit COUNT]"},
       {kProcess, Verb::kSweep, "sweep"},
       {kProcess, Verb::kReadStatistics, "read-stats ACTOR"},
-      {kProcess, Verb::kReset, "reset ACTOR"},
+      {kProcess, Verb::kReset, "reset ACTOR [latest|earliest]"},
       {kProcess, Verb::kResetAll, "reset-all"},
       {kProcess, Verb::kReadTotals, "read-totals ACTOR"},
       {kProcess, Verb::kResetTotals, "reset-totals ACTOR"},

@@ -1,5 +1,7 @@
 #include "sim/server/reader.h"
 
+#include <algorithm>
+
 #include "sim/server/long_run.h"
 
 namespace waitlab::sim {
@@ -108,12 +110,18 @@ void Reader::read_statistics(uint32_t slot) {
   }
 }
 
-void Reader::request_reset(uint32_t slot) {
+void Reader::request_reset(uint32_t slot, bool of_earliest) {
   if (!cluster_.has(WAITLAB_HAS_RESETS)) return;
   if (is_own(slot)) return process_->reset_own();
   ResetVisit entry;
   entry.owner = cluster_.status[slot];
   if (entry.owner.pid == 0) return;
+  if (of_earliest) {
+    const auto is_in_slot = [&](const Life& life) { return life.slot == slot; };
+    entry.owner =
+        std::find_if(cluster_.history.lives.begin(), cluster_.history.lives.end(), is_in_slot)
+            ->owner;
+  }
   visit(cluster_.history.resets, entry, slot, [&] {
     cluster_.subject.request_reset(cluster_.shared, slot, entry.owner);
     return WAITLAB_OK;

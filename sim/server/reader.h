@@ -16,7 +16,8 @@ class Reader {
   void read_final_trace(uint32_t slot);
   void sweep();
   void read_statistics(uint32_t slot);
-  void request_reset(uint32_t slot);
+  // `of_earliest` aims it at the slot's first process, as if its pid was looked up long ago.
+  void request_reset(uint32_t slot, bool of_earliest);
   void request_reset_of_all();
   void read_totals(uint32_t slot);
   void reset_totals(uint32_t slot);

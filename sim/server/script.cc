@@ -99,7 +99,7 @@ class Script {
         return;
       case Verb::kSweep: return reader.sweep();
       case Verb::kReadStatistics: return reader.read_statistics(step.target);
-      case Verb::kReset: return reader.request_reset(step.target);
+      case Verb::kReset: return reader.request_reset(step.target, step.option == 1);
       case Verb::kResetAll: return reader.request_reset_of_all();
       case Verb::kReadTotals: return reader.read_totals(step.target);
       case Verb::kResetTotals: return reader.reset_totals(step.target);

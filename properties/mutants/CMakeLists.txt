@@ -1,0 +1,17 @@
+add_library(waitlab_search_attribution OBJECT search_attribution.cc)
+waitlab_configure(waitlab_search_attribution)
+
+set(libraries waitlab_campaign waitlab_check waitlab_server waitlab_scenario waitlab_subject
+    waitlab_engine waitlab_attribute waitlab_trace Boost::context)
+waitlab_executable(search_attribution)
+target_link_libraries(search_attribution PRIVATE waitlab_search_attribution waitlab_builtin
+                                                 waitlab_campaign)
+
+# What build.sh needs to build a mutant without CMake.
+list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>")
+set(inputs $<TARGET_OBJECTS:waitlab_search_attribution> $<TARGET_OBJECTS:waitlab_builtin>
+    ${libraries})
+file(GENERATE OUTPUT link_inputs.txt CONTENT "$<JOIN:${inputs},\n>\n")
+file(GENERATE OUTPUT compiler.txt CONTENT "${CMAKE_CXX_COMPILER}\n")
+
+add_test(NAME mutants.edits_apply COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/check_edits.sh)

@@ -9,6 +9,7 @@ option(WAITLAB_WERROR "Treat compiler warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/WaitlabSubject.cmake)
 add_subdirectory(hooks)
 
 if(WAITLAB_TESTBED)
@@ -23,4 +24,8 @@ endif()
 if(WAITLAB_TESTS)
   enable_testing()
   add_subdirectory(properties)
+endif()
+if(WAITLAB_TESTBED)
+  # build/fuzz is the fuzz preset's own build folder.
+  add_subdirectory(fuzz fuzz_targets)
 endif()

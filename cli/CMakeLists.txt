@@ -33,7 +33,7 @@ waitlab_library(waitlab_cli
   variant_table.cc)
 target_compile_definitions(waitlab_cli PRIVATE ZLIB_CONST)
 target_link_libraries(waitlab_cli
-  PUBLIC waitlab_attribute waitlab_campaign waitlab_replay
+  PUBLIC waitlab_attribute waitlab_campaign waitlab_replay waitlab_ring
   PRIVATE absl::strings absl::str_format nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 waitlab_executable(waitlab main.cc)

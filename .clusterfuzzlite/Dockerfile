@@ -1,0 +1,6 @@
+FROM gcr.io/oss-fuzz-base/base-builder
+# Boost.Context's switch is assembly, so the system's build of it links with libc++ too.
+RUN apt-get update && apt-get install -y --no-install-recommends libboost-context-dev ninja-build zip
+COPY . $SRC/waitlab
+COPY .clusterfuzzlite/build.sh $SRC/
+WORKDIR $SRC/waitlab

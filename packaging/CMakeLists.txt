@@ -8,6 +8,7 @@ install(TARGETS waitlab_record waitlab_thread_host waitlab_trace waitlab_attribu
 install(EXPORT waitlabTargets NAMESPACE waitlab:: DESTINATION ${package_dir})
 write_basic_package_version_file(waitlabConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES waitlabConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/waitlabConfigVersion.cmake
+              ../cmake/WaitlabSubject.cmake
         DESTINATION ${package_dir})
 
 # An installed header is a promise, so these are only the entry points and what they include.
@@ -33,7 +34,7 @@ install(FILES waitlab.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/
 install(DIRECTORY ../corpus DESTINATION ${CMAKE_INSTALL_DATADIR}/waitlab
         FILES_MATCHING PATTERN "*.scn" PATTERN fuzz EXCLUDE PATTERN traces EXCLUDE)
 install(FILES ../README.md ../LICENSE TYPE DOC)
-install(DIRECTORY ../docs TYPE DOC)
+install(DIRECTORY ../docs ../examples TYPE DOC)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The waitlab contributors")

@@ -20,6 +20,7 @@ add_subdirectory(native)
 add_subdirectory(sim)
 add_subdirectory(mutants)
 add_subdirectory(page)
+add_subdirectory(subject)
 add_subdirectory(trace)
 add_subdirectory(workload)
 

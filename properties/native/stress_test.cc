@@ -16,7 +16,7 @@ namespace waitlab::record {
 namespace {
 
 uint32_t event_at(int32_t pid, uint64_t position) {
-  return 0x0A000000 + static_cast<uint32_t>(pid % 16 * 8 + position % 7);
+  return 0x0A000000 + static_cast<uint32_t>(static_cast<uint64_t>(pid) % 16 * 8 + position % 7);
 }
 
 void live_many_lives(Collector& collector, uint32_t slot, std::atomic<int32_t>& published_pid,

@@ -84,6 +84,8 @@ class Engine {
 
   // ---- Steps ----
 
+  // Whether accesses are plain ones. A long run makes so many that callers skip the calls below.
+  static bool is_plain() { return instance_ != nullptr && !instance_->searching_; }
   // A step that touches no shared memory.
   void pass(const char* what, Site site);
   uint64_t load(Word word, Order order, Site site);

@@ -6,6 +6,7 @@
 #include "cli/json.h"
 #include "cli/trace_json.h"
 #include "cli/variant_table.h"
+#include "hooks/trace/duration.h"
 #include "hooks/trace/input_error.h"
 #include "sim/campaign/workload_run.h"
 #include "sim/scenario/grammar.h"
@@ -104,7 +105,12 @@ Json failed_executions_json(const Explanation& explanation, const NameTable& nam
 
 void write_workload_pictures(const sim::WorkloadRun& run, const RunReport& opening,
                              const Explanation& explanation, const WorkloadOptions& options) {
-  Page page = {.title = options.title + ", " + name_of_variant(run.scenario),
+  std::string title = options.title + ", " + name_of_variant(run.scenario);
+  const sim::Duration judged = run.opening_scenario.settings.run_for;
+  if (judged != run.scenario.settings.run_for) {
+    title += " (owners are judged for the first " + format_duration(judged.min_ns) + ")";
+  }
+  Page page = {.title = title,
                .trace = run.kept.trace,
                .explanation = explanation,
                .captions = captions_of(run.scenario, run.whole),

@@ -2,9 +2,9 @@
 // wait and what pg_stat_activity shows, so it sees untimed waits too.
 #pragma once
 
-#include <compare>
 #include <map>
 #include <string_view>
+#include <tuple>
 
 #include "sim/server/process.h"
 
@@ -19,7 +19,10 @@ struct SampleGroup {
   bool in_query = false;
   int64_t query_id = 0;
 
-  auto operator<=>(const SampleGroup&) const = default;
+  [[nodiscard]] auto fields() const {
+    return std::tie(event, backend_type, state, in_transaction, in_query, query_id);
+  }
+  bool operator<(const SampleGroup& other) const { return fields() < other.fields(); }
 };
 
 struct Samples {

@@ -7,14 +7,9 @@ function(waitlab_add_subject name)
   add_library(${name} MODULE ${ARGN})
   set_target_properties(${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
                                            CXX_VISIBILITY_PRESET hidden)
-  if(TARGET waitlab_record)
-    set(record waitlab_record)
-  else()
-    set(record waitlab::waitlab_record)
-  endif()
   # Only for its include folders: the program that loads a subject supplies everything else.
   target_include_directories(${name} PRIVATE
-                             $<TARGET_PROPERTY:${record},INTERFACE_INCLUDE_DIRECTORIES>)
+                             $<TARGET_PROPERTY:waitlab::record,INTERFACE_INCLUDE_DIRECTORIES>)
 endfunction()
 
 # waitlab_add_subject_fuzzer(NAME SOURCE...) builds the fuzz target NAME, over whole simulated runs.

@@ -42,6 +42,7 @@ class Backend {
     const Statement* statement;
     Address address;
     uint32_t rows_left;
+    int64_t query_id;
     bool has_run = false;
   };
   // A protocol portal, a simple Query's, or an SQL cursor.
@@ -60,6 +61,9 @@ class Backend {
     std::optional<uint32_t> stored_rows;  // Of a statement that ran whole and returns rows.
     bool has_run = false;
     bool failed = false;
+    bool aborted = false;  // Only its name is left, until the failed block ends.
+    bool planned = true;   // These two are false if its Bind failed before that step.
+    bool started = true;
   };
   using PortalPointer = std::shared_ptr<Portal>;
 
@@ -77,6 +81,7 @@ class Backend {
     // A transaction statement only asks; the work is done when its command ends.
     std::optional<StatementKind> asked;
     bool pipelining = false;
+    bool between_commands = false;  // A Query has ended inside a pipeline's implicit block.
     bool wrote = false;
     OwnerId last_execution = kBackground;
     std::vector<const Statement*> involved;
@@ -111,6 +116,7 @@ class Backend {
   const Step* read_message();
   void await_client(int64_t duration_ns);
   void serve_interrupt(const Step& interrupt);
+  void deliver_notifications();
   void receive_copy_data(const Statement& statement);
 
   // ---- backend_messages.cc ----
@@ -134,7 +140,7 @@ class Backend {
   void analyze(const Statement& statement, Plan& plan);
   void revalidate(const Statement& statement, Plan& plan);
   void build_plan(const Statement& statement, Plan& plan);
-  Executor start_executor(const Statement& statement);
+  Executor start_executor(const Statement& statement, bool has_query_id = true);
   uint32_t run_executor(Executor& executor, uint32_t row_limit, Destination destination);
   void end_executor(Executor& executor);
   uint32_t run_whole(const Statement& statement);
@@ -174,6 +180,7 @@ class Backend {
   void abort_transaction();
   void end_transaction_inside_statement(bool commits);
   void abort_current();
+  void fail_block(Block block, const std::vector<PortalPointer>& portals_before);
   void begin_savepoint();
   void release_savepoint();
   void abort_savepoint();
@@ -211,6 +218,8 @@ class Backend {
   std::optional<int64_t> pause_ns_;  // Set while nothing is left in the socket's buffer.
   bool latch_is_set_ = false;
   bool listening_ = false;
+  uint32_t notification_count_ = 0;  // That wait for the transaction to end.
+  bool lost_protocol_sync_ = false;  // An error has left a message half read, which is fatal.
   bool skipping_until_sync_ = false;
 
   const Step* repeat_ = nullptr;  // Set while the client goes round the lines after this one.
@@ -227,7 +236,8 @@ class Backend {
   PortalPointer active_portal_;
   std::map<const Statement*, Plan> sql_prepared_;
   std::map<const Step*, Plan> function_plans_;
-  uint32_t atomic_depth_ = 0;  // Triggers and exception blocks, which cannot end a transaction.
+  // Triggers, exception blocks and most utility statements, inside which no transaction can end.
+  uint32_t atomic_depth_ = 0;
 
   int64_t statement_timeout_ns_ = 0;
   int64_t lock_timeout_ns_ = 0;

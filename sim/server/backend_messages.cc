@@ -1,5 +1,6 @@
 // The simple and extended protocols, after PostgreSQL's tcop/postgres.c.
 #include <algorithm>
+#include <functional>
 
 #include "sim/server/backend.h"
 
@@ -21,6 +22,8 @@ void Backend::handle(const Step& message) {
 
   std::optional<SqlError> error;
   try {
+    // A timeout that came while the backend was reading costs it the message that it then read.
+    check_for_interrupts();
     dispatch(message);
   } catch (const SqlError& thrown) {
     error = thrown;
@@ -28,7 +31,11 @@ void Backend::handle(const Step& message) {
   if (error) recover_from(*error);
   process_.state.query_string = 0;
   process_.state.query_is_empty = false;
-  if (message.verb == Verb::kQuery || message.verb == Verb::kSync) return ready_for_query();
+  if (lost_protocol_sync_) return session_.reply('E', "08P01");
+  const bool is_copy = message.verb == Verb::kCopyData || message.verb == Verb::kCopyDone;
+  if (message.verb == Verb::kQuery || message.verb == Verb::kSync || (is_copy && error)) {
+    return ready_for_query();
+  }
   skipping_until_sync_ = error.has_value();
 }
 
@@ -134,7 +141,10 @@ void Backend::run_simple_statement(const Step& message, const Statement& stateme
   run_portal(portal, 0);
   drop_portal(portal);
 
-  if (is_last && transaction_.block == Block::kImplicit) set_block(Block::kStarted);
+  // A lone statement opened no implicit block, so it leaves open the one that a pipeline began.
+  const auto is_empty = [&](uint32_t it) { return statement_at(it).kind == StatementKind::kEmpty; };
+  const bool is_alone = std::ranges::count_if(message.statements, std::not_fn(is_empty)) == 1;
+  if (is_last && !is_alone && transaction_.block == Block::kImplicit) set_block(Block::kStarted);
   if (is_last || controls_transaction(statement.kind)) finish_command();
   statement_deadline_ns_ = kForever;
   session_.reply('C');
@@ -170,17 +180,20 @@ void Backend::bind(const Step& message) {
   refuse_if_failed(statement);
   const PortalPointer portal = create_portal(message.portal, statement, request_);
   portal->parse = prepared.parse;
+  portal->planned = portal->started = false;
   if (statement.kind != StatementKind::kEmpty) {
     involve(statement);
     act(statement, Stage::kBind);
     revalidate(statement, prepared.plan);
     build_plan(statement, prepared.plan);
   }
+  portal->planned = true;
   if (statement.kind == StatementKind::kSelect) {
     activate(portal);
     portal->executor = start_executor(statement);
     activate(nullptr);
   }
+  portal->started = true;
   session_.reply('2');
 }
 
@@ -193,6 +206,7 @@ void Backend::describe(const Step& message) {
     prepared = &find_prepared(message.name);
     statement = prepared->statement;
   } else if (const PortalPointer portal = find_portal(message.portal, /*is_cursor=*/false)) {
+    if (!portal->started) return session_.reply('n');
     statement = portal->statement;
   } else {
     throw SqlError{"34000"};
@@ -213,16 +227,18 @@ void Backend::execute(const Step& message) {
   const PortalPointer portal = find_portal(message.portal, /*is_cursor=*/false);
   if (!portal) throw SqlError{"34000"};
   const Statement& statement = *portal->statement;
-  if (statement.kind == StatementKind::kEmpty) return session_.reply('I');
+  if (statement.kind == StatementKind::kEmpty || !portal->planned) return session_.reply('I');
   begin_request(&portal->source_text, &statement);
   start_command();
   refuse_if_failed(statement);
+  // An abort takes away a bound portal's statement, so that it no longer leads out of the block.
+  if (portal->aborted && portal->visible) throw SqlError{"25P02"};
   if (portal->failed || (portal->has_run && !returns_rows(statement))) throw SqlError{"55000"};
 
   // Asking a portal for rows that it no longer has runs nothing.
   if (portal->stored_rows != 0U) begin_execution(*portal);
   const bool completed = run_portal(portal, message.count);
-  if (controls_transaction(statement.kind) || statement.kind == StatementKind::kVacuum) {
+  if (controls_transaction(statement.kind)) {
     finish_command();
   } else {
     transaction_.pipelining = true;
@@ -237,6 +253,7 @@ void Backend::sync() {
 }
 
 void Backend::ready_for_query() {
+  deliver_notifications();
   if (process_.now_ns() >= io_flush_due_ns_ && !is_in_block()) {
     io_flush_due_ns_ = kForever;
     process_.flush_io(/*force=*/false);

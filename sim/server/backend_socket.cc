@@ -28,7 +28,10 @@ void Backend::serve(Cluster& cluster, uint32_t slot) {
   backend.process_.state.serving = true;
   backend.session_.observe(true);
   backend.pause_ns_ = 0;
-  while (const Step* message = backend.read_message()) backend.handle(*message);
+  while (const Step* message = backend.read_message()) {
+    backend.handle(*message);
+    if (backend.lost_protocol_sync_) break;
+  }
   backend.shut_down();
 }
 
@@ -39,6 +42,7 @@ void Backend::start_up(waitlab_level level) {
 
 void Backend::shut_down() {
   session_.observe(false);
+  process_.state.reading = false;
   process_.end_session();
   process_.state.exiting = true;
   process_.label = {};
@@ -99,12 +103,13 @@ const Step* Backend::read_message() {
 }
 
 void Backend::await_client(int64_t duration_ns) {
+  process_.state.reading = true;
+  deliver_notifications();
   constexpr std::string_view kBlockLetters = "-iTTEE";
   const char block = kBlockLetters[static_cast<size_t>(transaction_.block)];
   if (session_.frame_count() == 0) {
     process_.label = {transaction_.block == Block::kNone ? kIdle : kIdleInTransaction};
   }
-  process_.state.reading = true;
   if (std::exchange(latch_is_set_, false)) session_.read_from_client(0, block);
   session_.read_from_client(duration_ns, block);
   process_.state.reading = false;
@@ -112,18 +117,20 @@ void Backend::await_client(int64_t duration_ns) {
 
 void Backend::serve_interrupt(const Step& interrupt) {
   session_.note_message(interrupt);
-  // In the middle of a COPY it only wakes the backend, and so does a notification that must wait.
+  if (interrupt.verb == Verb::kNotify) {
+    if (listening_) ++notification_count_;
+    process_.state.reading = true;
+    deliver_notifications();
+    process_.state.reading = false;
+    return;
+  }
+  // In the middle of a COPY it only wakes the backend.
   if (session_.frame_count() != 0) return;
   const bool needs_transaction = transaction_.block == Block::kNone;
-  if (interrupt.verb == Verb::kNotify && !(listening_ && needs_transaction)) return;
 
   process_.state.reading = true;
   process_.label = {kBackground, Phase::kNone, Activity::kInterrupt};
   if (needs_transaction) start_command();
-  if (interrupt.verb == Verb::kNotify) {
-    session_.reply('A');
-    latch_is_set_ = true;
-  }
   for (uint32_t i = 0; interrupt.event != 0 && i < interrupt.times; ++i) {
     session_.wait(interrupt.event, cluster_.draw(interrupt.duration));
   }
@@ -131,19 +138,35 @@ void Backend::serve_interrupt(const Step& interrupt) {
   process_.state.reading = false;
 }
 
+void Backend::deliver_notifications() {
+  if (notification_count_ == 0 || transaction_.block != Block::kNone) return;
+  process_.label = {kBackground, Phase::kNone, Activity::kInterrupt};
+  set_block(Block::kStarted);
+  transaction_.last_execution = kBackground;
+  for (; notification_count_ != 0; --notification_count_) session_.reply('A');
+  latch_is_set_ = true;
+  commit();
+}
+
 void Backend::receive_copy_data(const Statement& statement) {
+  const auto fail_while_reading = [&](const char* sqlstate) {
+    lost_protocol_sync_ = process_.state.reading = true;
+    throw SqlError{sqlstate};
+  };
   session_.reply('G');
   for (;;) {
     const Step* message = read_message();
-    check_for_interrupts();
-    if (message == nullptr) throw SqlError{"08006"};
+    if (message == nullptr) return fail_while_reading("08006");
     switch (message->verb) {
-      case Verb::kCopyDone: return;
-      case Verb::kCopyData: act(statement, Stage::kSend); break;
+      case Verb::kCopyDone: return check_for_interrupts();
+      case Verb::kCopyData:
+        check_for_interrupts();
+        act(statement, Stage::kSend);
+        break;
       // The protocol ignores these two here, since a client may not have known that it sent a COPY.
       case Verb::kSync:
       case Verb::kFlush: break;
-      default: throw SqlError{"08P01"};
+      default: return fail_while_reading("08P01");
     }
   }
 }

@@ -57,11 +57,11 @@ void Backend::build_plan(const Statement& statement, Plan& plan) {
   plan.built = true;
 }
 
-Backend::Executor Backend::start_executor(const Statement& statement) {
-  Executor executor = {&statement, addresses_.take(), statement.rows};
+Backend::Executor Backend::start_executor(const Statement& statement, bool has_query_id) {
+  Executor executor = {&statement, addresses_.take(), statement.rows,
+                       has_query_id ? query_id_of(cluster_.scenario, statement) : 0};
   involve(statement);
-  session_.enter(WAITLAB_EXECUTOR_START, query_id_of(cluster_.scenario, statement),
-                 executor.address.value());
+  session_.enter(WAITLAB_EXECUTOR_START, executor.query_id, executor.address.value());
   act(statement, Stage::kStart);
   session_.leave();
   return executor;
@@ -69,8 +69,7 @@ Backend::Executor Backend::start_executor(const Statement& statement) {
 
 uint32_t Backend::run_executor(Executor& executor, uint32_t row_limit, Destination destination) {
   const Statement& statement = *executor.statement;
-  session_.enter(WAITLAB_EXECUTOR_RUN, query_id_of(cluster_.scenario, statement),
-                 executor.address.value());
+  session_.enter(WAITLAB_EXECUTOR_RUN, executor.query_id, executor.address.value());
   if (destination == Destination::kClient) session_.reply('T');
   const bool had_crew = crew_ != nullptr;
   if (!std::exchange(executor.has_run, true)) {
@@ -90,10 +89,9 @@ uint32_t Backend::run_executor(Executor& executor, uint32_t row_limit, Destinati
 }
 
 void Backend::end_executor(Executor& executor) {
-  const int64_t query_id = query_id_of(cluster_.scenario, *executor.statement);
-  session_.enter(WAITLAB_EXECUTOR_FINISH, query_id, executor.address.value());
+  session_.enter(WAITLAB_EXECUTOR_FINISH, executor.query_id, executor.address.value());
   session_.leave();
-  session_.enter(WAITLAB_EXECUTOR_END, query_id, executor.address.value());
+  session_.enter(WAITLAB_EXECUTOR_END, executor.query_id, executor.address.value());
   act(*executor.statement, Stage::kCleanup);
   session_.leave();
 }
@@ -110,7 +108,11 @@ uint32_t Backend::run_utility(const Statement& statement) {
   involve(statement);
   session_.enter(WAITLAB_UTILITY, query_id_of(cluster_.scenario, statement), 0,
                  kCommandTags[static_cast<size_t>(statement.kind)]);
+  const uint32_t outer_atomic_depth = atomic_depth_;
+  if (statement.kind != StatementKind::kDo && statement.kind != StatementKind::kCall)
+    ++atomic_depth_;
   const uint32_t row_count = run_utility_body(statement);
+  atomic_depth_ = outer_atomic_depth;
   session_.leave();
   return row_count;
 }
@@ -134,7 +136,6 @@ uint32_t Backend::run_utility_body(const Statement& statement) {
     ++cluster_.locks.find(statement.table, LockTable::kWholeTable).version;
   }
   if (kind == kVacuum) end_transaction_inside_statement(/*commits=*/true);
-  if (kind == kListen) listening_ = true;
   if (kind == kCopy) receive_copy_data(statement);
   if (controls_transaction(kind)) ask(kind);
   return needs_subject(kind) ? run_prepared_or_cursor(statement) : 0;
@@ -158,10 +159,12 @@ uint32_t Backend::run_prepared_or_cursor(const Statement& statement) {
   }
   if (statement.kind == StatementKind::kDeclare) {
     if (!is_in_block()) throw SqlError{"25P01"};
-    if (cluster_.scenario.settings.server_version >= 18) analyze(subject, plan);
+    // Version 15 gives a cursor's query no id, and calls no hook for it.
+    const bool has_query_id = cluster_.scenario.settings.server_version >= 18;
+    if (has_query_id) analyze(subject, plan);
     build_plan(subject, plan);
     const PortalPointer cursor = create_portal(subject.name, subject, kBackground);
-    cursor->executor = start_executor(subject);
+    cursor->executor = start_executor(subject, has_query_id);
     return 0;
   }
   const PortalPointer cursor = find_portal(subject.name, /*is_cursor=*/true);
@@ -185,10 +188,9 @@ void Backend::run_nested(const Step& call) {
   if (outer == Nesting::kTopLevel) {
     process_.nesting = session_.frame_count() == 0 ? Nesting::kTrigger : Nesting::kNested;
   }
-  Plan plan = function_plans_[&call];
+  Plan& plan = function_plans_[&call];
   revalidate(statement, plan);
   build_plan(statement, plan);
-  function_plans_[&call] = plan;
   if (!is_planned(statement.kind)) {
     run_utility(statement);
   } else if (statement.kind != StatementKind::kExpression) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/server/backend.h"
+#include "sim/server/portal_order.h"
 
 namespace waitlab::sim {
 
@@ -13,6 +14,12 @@ void Backend::set_block(Block block) {
 }
 
 void Backend::start_command() {
+  // In 18.6 a Sync after such a Query ends the block but commits nothing, and the next command
+  // fails with "StartTransactionCommand: unexpected state STARTED".
+  if (std::exchange(transaction_.between_commands, false) &&
+      transaction_.block == Block::kStarted) {
+    throw SqlError{"XX000"};
+  }
   if (transaction_.block == Block::kNone) {
     transaction_.last_execution = kBackground;
     set_block(Block::kStarted);
@@ -54,13 +61,17 @@ void Backend::ask(StatementKind kind) {
 void Backend::finish_command() {
   statement_deadline_ns_ = kForever;
   const std::optional<StatementKind> asked = std::exchange(transaction_.asked, std::nullopt);
-  if (!asked && transaction_.block != Block::kStarted) return;
+  if (!asked && transaction_.block == Block::kImplicit) transaction_.between_commands = true;
+  if (transaction_.between_commands || (!asked && transaction_.block != Block::kStarted)) return;
   label_transaction_end(asked == StatementKind::kRollback ? Activity::kAbort : Activity::kOrdinary);
   switch (asked.value_or(StatementKind::kCommit)) {
     case StatementKind::kSavepoint: return begin_savepoint();
     case StatementKind::kRelease: return release_savepoint();
     case StatementKind::kRollbackTo:
       if (!has_failed()) abort_savepoint();
+      std::erase_if(portals_, [&](const PortalPointer& portal) {
+        return portal->savepoint_count >= transaction_.savepoints.size();
+      });
       transaction_.savepoints.pop_back();
       set_block(Block::kExplicit);
       return begin_savepoint();
@@ -79,6 +90,10 @@ void Backend::finish_command() {
 }
 
 void Backend::label_transaction_end(Activity activity) {
+  if (lost_protocol_sync_) {
+    process_.label = {};  // The backend is on its way out.
+    return;
+  }
   const OwnerId last = transaction_.last_execution;
   process_.label = {last != kBackground ? last : request_, Phase::kCommit, activity};
 }
@@ -91,7 +106,10 @@ void Backend::commit() {
     act(*transaction_.deferred[i], Stage::kDeferred);
   }
   --atomic_depth_;
-  for (const PortalPointer& portal : std::vector(portals_)) {
+  std::vector<PortalPointer> portals = portals_;
+  std::ranges::stable_sort(portals, {},
+                           [](const PortalPointer& it) { return portal_bucket(it->name); });
+  for (const PortalPointer& portal : portals) {
     if (portal != active_portal_) drop_portal(portal);
   }
   const bool in_worker = process_.state.leader_pid != 0 && process_.label.owner != kBackground;
@@ -103,6 +121,9 @@ void Backend::commit() {
   if (transaction_.wrote && !in_worker && awaits_wal) flush_wal();
   session_.end_transaction(WAITLAB_COMMITTED, in_worker ? "PAR_COMMIT" : "COMMIT");
 
+  for (const Statement* statement : transaction_.deferred) {
+    listening_ = listening_ || statement->kind == StatementKind::kListen;
+  }
   release_locks(0);
   transaction_ = {.last_execution = transaction_.last_execution};
   const Label label = process_.label;
@@ -145,13 +166,25 @@ void Backend::abort_current() {
   if (transaction_.block == Block::kFailed) release_locks(0);
   if (transaction_.block == Block::kNone || has_failed()) return;
   label_transaction_end(Activity::kAbort);
+  const std::vector<PortalPointer> portals_before = portals_;
   if (!transaction_.savepoints.empty()) {
     process_.clean_up_after_error();
     abort_savepoint();
-    return set_block(Block::kSavepointFailed);
+    return fail_block(Block::kSavepointFailed, portals_before);
   }
   abort_transaction();
-  set_block(transaction_.block == Block::kExplicit ? Block::kFailed : Block::kNone);
+  if (transaction_.block == Block::kExplicit) return fail_block(Block::kFailed, portals_before);
+  set_block(Block::kNone);
+}
+
+void Backend::fail_block(Block block, const std::vector<PortalPointer>& portals_before) {
+  for (const PortalPointer& portal : portals_before) {
+    if (std::ranges::count(portals_, portal) != 0) continue;
+    portal->failed = portal->aborted = true;
+    portal->executor.reset();
+  }
+  portals_ = portals_before;
+  set_block(block);
 }
 
 void Backend::begin_savepoint() {

@@ -1,6 +1,9 @@
 add_subdirectory(record)
 add_subdirectory(trace)
 add_subdirectory(attribute)
+if(PROJECT_IS_TOP_LEVEL OR WAITLAB_TESTBED)
+  add_subdirectory(postgres)
+endif()
 
 # The same names whether the libraries are installed or fetched.
 foreach(name record thread_host trace attribute)

@@ -62,6 +62,16 @@ inline void Recorder::end_wait() {
   parked_ = true;
 }
 
+bool Recorder::resume_wait(uint32_t event) {
+  if (!parked_ || wait_.detail != event) return false;
+  return wait_point_.resume(event, [&] {
+    parked_ = false;
+    wait_.timestamp_ns -= wait_.value;
+    wait_edge_ = wait_point_.edge_count();
+    in_flight_ = true;
+  });
+}
+
 // ---- Levels and the process's life ----
 
 void Recorder::set_level(waitlab_level level) {

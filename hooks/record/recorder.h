@@ -44,6 +44,10 @@ class Recorder {
   }
   waitlab_io_flush flush_io(bool force);
 
+  // Puts the wait that has just ended in flight again, in place of a new start. Returns false if
+  // it was of another event or has been counted already.
+  bool resume_wait(uint32_t event);
+
   void flush();
   void reset_own_statistics();
   // The client has gone: whatever has not been executed by now never will be.

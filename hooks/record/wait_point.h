@@ -27,6 +27,15 @@ class WaitPoint {
     *wait_word_ = 0;
   }
 
+  // As start(), with `work` in place of the begin hook. Inside a hook it does nothing, and says so.
+  template <typename Work>
+  bool resume(uint32_t event, Work work) {
+    if (hook_depth_ != 0) return false;
+    *wait_word_ = event;
+    guarded(work);
+    return true;
+  }
+
   // Installs `hooks` and returns the pair that they must chain to.
   waitlab_hooks exchange_hooks(waitlab_hooks hooks) {
     const waitlab_hooks previous = hooks_;

@@ -1,0 +1,152 @@
+#include "hooks/postgres/server_hooks.h"
+
+#include "hooks/postgres/server_process.h"
+
+namespace waitlab::postgres {
+namespace {
+
+// Each is the hook that was installed before ours, or else the server's standard function.
+struct NextHooks {
+  post_parse_analyze_hook_type analyzed;
+  planner_hook_type planner;
+  ExecutorStart_hook_type executor_start;
+  ExecutorRun_hook_type executor_run;
+  ExecutorFinish_hook_type executor_finish;
+  ExecutorEnd_hook_type executor_end;
+  ProcessUtility_hook_type utility;
+  const PQcommMethods* transport;
+};
+
+NextHooks next_hooks;
+PQcommMethods watched_transport;
+uint32_t frame_count;
+
+template <typename Call>
+void in_frame(waitlab_frame frame, uint64_t query_id, const QueryDesc* executor, Call call) {
+  const auto observe = [=](waitlab_signal_kind kind) {
+    this_process.observe({.kind = kind,
+                          .frame = frame,
+                          .query_id = static_cast<int64_t>(query_id),
+                          .address = reinterpret_cast<uintptr_t>(executor)});
+  };
+  observe(WAITLAB_ENTER);
+  ++frame_count;
+  PG_TRY();
+  { call(); }
+  PG_CATCH();
+  {
+    --frame_count;
+    observe(WAITLAB_UNWIND);
+    PG_RE_THROW();
+  }
+  PG_END_TRY();
+  --frame_count;
+  observe(WAITLAB_LEAVE);
+}
+
+template <typename... Rest>
+void on_analyzed(ParseState* parse_state, Query* query, Rest... rest) {
+  if (next_hooks.analyzed != nullptr) next_hooks.analyzed(parse_state, query, rest...);
+  this_process.observe(
+      {.kind = WAITLAB_ANALYZED, .query_id = static_cast<int64_t>(query->queryId)});
+}
+
+template <typename... Rest>
+PlannedStmt* on_plan(Query* query, Rest... rest) {
+  PlannedStmt* plan = nullptr;
+  in_frame(WAITLAB_PLANNER, query->queryId, nullptr,
+           [&] { plan = next_hooks.planner(query, rest...); });
+  return plan;
+}
+
+template <waitlab_frame kFrame, auto kNext, typename... Rest>
+void on_executor(QueryDesc* executor, Rest... rest) {
+  in_frame(kFrame, executor->plannedstmt->queryId, executor,
+           [&] { (next_hooks.*kNext)(executor, rest...); });
+}
+
+template <typename... Rest>
+void on_utility(PlannedStmt* statement, Rest... rest) {
+  in_frame(WAITLAB_UTILITY, statement->queryId, nullptr,
+           [&] { next_hooks.utility(statement, rest...); });
+}
+
+void on_transaction_event(XactEvent event, void* /*argument*/) {
+  switch (event) {
+    case XACT_EVENT_COMMIT:
+    case XACT_EVENT_PARALLEL_COMMIT: return this_process.observe({.kind = WAITLAB_COMMITTED});
+    case XACT_EVENT_PREPARE: return this_process.observe({.kind = WAITLAB_PREPARED});
+    case XACT_EVENT_ABORT:
+    case XACT_EVENT_PARALLEL_ABORT:
+      this_process.recover_from_error();
+      return this_process.observe({.kind = WAITLAB_ABORTED});
+    default: return;
+  }
+}
+
+void on_statement_freed(void* address) {
+  if (!this_process.is_tracing()) return;
+  this_process.observe(
+      {.kind = WAITLAB_STATEMENT_DROPPED, .address = reinterpret_cast<uintptr_t>(address)});
+}
+
+// The address that Binds of the statement just parsed will show as their query string, or 0.
+// Nothing documents where to find it, so both the context's name and its text are checked.
+uintptr_t watch_parsed_statement() {
+  MemoryContext context = CacheMemoryContext->firstchild;
+  if (context == nullptr || std::strcmp(context->name, "CachedPlanSource") != 0) return 0;
+  if (context->ident == nullptr || debug_query_string == nullptr) return 0;
+  if (std::strcmp(context->ident, debug_query_string) != 0) return 0;
+  auto* callback = static_cast<MemoryContextCallback*>(
+      MemoryContextAllocExtended(context, sizeof(MemoryContextCallback), MCXT_ALLOC_NO_OOM));
+  if (callback == nullptr) return 0;
+  *callback = {.func = on_statement_freed, .arg = const_cast<char*>(context->ident)};
+  MemoryContextRegisterResetCallback(context, callback);
+  return reinterpret_cast<uintptr_t>(context->ident);
+}
+
+int on_reply(char type, const char* body, size_t size) {
+  // Inside a frame no reply ends anything, and that is where the rows are sent.
+  if (frame_count == 0) {
+    if (this_process.is_tracing()) {
+      this_process.observe({.kind = WAITLAB_REPLY,
+                            .reply = type,
+                            .address = type == '1' ? watch_parsed_statement() : 0});
+    }
+    if (type == 'Z') this_process.ready_for_query();
+  }
+  return next_hooks.transport->putmessage(type, body, size);
+}
+
+template <typename Hook>
+Hook or_else(Hook hook, Hook standard) {
+  return hook != nullptr ? hook : standard;
+}
+
+}  // namespace
+
+void install_server_hooks() {
+  next_hooks = {.analyzed = post_parse_analyze_hook,
+                .planner = or_else(planner_hook, standard_planner),
+                .executor_start = or_else(ExecutorStart_hook, standard_ExecutorStart),
+                .executor_run = or_else(ExecutorRun_hook, standard_ExecutorRun),
+                .executor_finish = or_else(ExecutorFinish_hook, standard_ExecutorFinish),
+                .executor_end = or_else(ExecutorEnd_hook, standard_ExecutorEnd),
+                .utility = or_else(ProcessUtility_hook, standard_ProcessUtility),
+                .transport = PqCommMethods};
+  // Each template takes the rest of its parameters from this version's type for the hook.
+  post_parse_analyze_hook = on_analyzed;
+  planner_hook = on_plan;
+  ExecutorStart_hook = on_executor<WAITLAB_EXECUTOR_START, &NextHooks::executor_start>;
+  ExecutorRun_hook = on_executor<WAITLAB_EXECUTOR_RUN, &NextHooks::executor_run>;
+  ExecutorFinish_hook = on_executor<WAITLAB_EXECUTOR_FINISH, &NextHooks::executor_finish>;
+  ExecutorEnd_hook = on_executor<WAITLAB_EXECUTOR_END, &NextHooks::executor_end>;
+  ProcessUtility_hook = on_utility;
+  RegisterXactCallback(on_transaction_event, nullptr);
+
+  watched_transport = *PqCommMethods;
+  watched_transport.putmessage = on_reply;
+  PqCommMethods = &watched_transport;
+}
+
+}  // namespace waitlab::postgres

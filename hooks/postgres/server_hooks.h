@@ -1,0 +1,8 @@
+// Turns the server's hooks and its replies to the client into the recorder's signals.
+#pragma once
+
+namespace waitlab::postgres {
+
+void install_server_hooks();
+
+}  // namespace waitlab::postgres

@@ -11,6 +11,7 @@ waitlab_library(waitlab_cli
   attribute_report.cc
   campaign_limits.cc
   commands.cc
+  conform_command.cc
   explore_command.cc
   shrink_command.cc
   explain_command.cc
@@ -33,11 +34,12 @@ waitlab_library(waitlab_cli
   variant_table.cc)
 target_compile_definitions(waitlab_cli PRIVATE ZLIB_CONST)
 target_link_libraries(waitlab_cli
-  PUBLIC waitlab_attribute waitlab_campaign waitlab_replay waitlab_ring
+  PUBLIC waitlab_attribute waitlab_campaign waitlab_conform waitlab_replay waitlab_ring
   PRIVATE absl::strings absl::str_format nlohmann_json::nlohmann_json ZLIB::ZLIB)
 
 waitlab_executable(waitlab main.cc)
 target_link_libraries(waitlab PRIVATE waitlab_cli waitlab_builtin CLI11::CLI11)
+add_dependencies(waitlab pg_waitlab waitlab_stager)
 target_compile_definitions(waitlab PRIVATE WAITLAB_VERSION="${PROJECT_VERSION}"
                                            WAITLAB_DESCRIPTION="${PROJECT_DESCRIPTION}")
 set_target_properties(waitlab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

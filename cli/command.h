@@ -54,6 +54,7 @@ std::unique_ptr<Command> make_attribute_command();
 std::unique_ptr<Command> make_explore_command();
 std::unique_ptr<Command> make_shrink_command();
 std::unique_ptr<Command> make_hunt_command();
+std::unique_ptr<Command> make_conform_command();
 std::unique_ptr<Command> make_explain_command();
 
 }  // namespace waitlab::cli

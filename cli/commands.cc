@@ -11,6 +11,7 @@ std::vector<std::unique_ptr<Command>> make_commands() {
   commands.push_back(make_shrink_command());
   commands.push_back(make_hunt_command());
   commands.push_back(make_explain_command());
+  commands.push_back(make_conform_command());
   return commands;
 }
 

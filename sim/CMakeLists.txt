@@ -5,12 +5,16 @@ function(waitlab_sim_library folder)
   target_link_libraries(waitlab_${folder} PUBLIC ${ARGN})
 endfunction()
 
+find_package(Threads REQUIRED)
+
 waitlab_sim_library(engine Boost::context)
 waitlab_sim_library(subject waitlab_engine waitlab_trace ${CMAKE_DL_LIBS})
 waitlab_sim_library(scenario waitlab_engine waitlab_trace)
 waitlab_sim_library(server waitlab_scenario waitlab_subject waitlab_attribute)
 waitlab_sim_library(check waitlab_server)
 waitlab_sim_library(campaign waitlab_check)
+waitlab_sim_library(conform waitlab_check Threads::Threads)
+add_subdirectory(conform/stager)
 
 # A subject in a shared library finds the seam in the program that loads it.
 target_link_options(waitlab_subject INTERFACE "LINKER:--export-dynamic-symbol=waitlab_*_at")

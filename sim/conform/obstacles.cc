@@ -1,0 +1,93 @@
+// What a real server cannot be made to do.
+#include <algorithm>
+#include <set>
+
+#include "sim/conform/staging.h"
+#include "sim/conform/throwaway_server.h"
+
+namespace waitlab::sim {
+namespace {
+
+constexpr int64_t kRealTimeNsMax = 20'000'000'000;
+
+bool sets_timeout(const Step& step) {
+  return step.verb == Verb::kStatementTimeout || step.verb == Verb::kLockTimeout;
+}
+
+bool fits_in_a_program(const Scenario& scenario) {
+  size_t action_count = 0;
+  size_t timeout_count = 0;
+  std::set<std::string> tables;
+  std::set<std::pair<std::string, uint32_t>> rows;
+  for (const Statement& statement : scenario.statements) {
+    action_count += statement.actions.size();
+    if (!statement.table.empty()) tables.insert(statement.table);
+    for (const Step& action : statement.actions) {
+      if (action.verb == Verb::kLockRow) rows.emplace(action.name, action.count);
+    }
+  }
+  for (const Actor& client : scenario.actors) {
+    action_count += std::ranges::count(client.steps, Verb::kCatchUp, &Step::verb);
+    timeout_count += std::ranges::count_if(client.steps, sets_timeout);
+  }
+  return scenario.statements.size() <= stager::kStatementsMax &&
+         action_count <= stager::kActionsMax && timeout_count <= stager::kTimeoutsMax &&
+         tables.size() <= stager::kTablesMax && rows.size() <= stager::kLockedRowsMax &&
+         scenario.actors.size() <= ThrowawayServer::kClientsMax;
+}
+
+bool has_note(const Run& model, std::string_view prefix) {
+  return std::ranges::any_of(model.history.lives, [&](const Life& life) {
+    return std::ranges::any_of(life.notes,
+                               [&](const Note& it) { return it.text.starts_with(prefix); });
+  });
+}
+
+const char* obstacle_in(const Run& model, const Statement& statement, const Step& action) {
+  const bool leaves_failed_block = statement.kind == StatementKind::kCommit ||
+                                   statement.kind == StatementKind::kRollback ||
+                                   statement.kind == StatementKind::kRollbackTo;
+  if (action.stage == Stage::kBind && leaves_failed_block && has_note(model, "<E")) {
+    return "a failed transaction refuses the parameter by which the stager notices a Bind";
+  }
+  const bool stores_rows =
+      statement.kind == StatementKind::kReturning || statement.kind == StatementKind::kFetch;
+  if (action.verb == Verb::kWait && action.event == WAITLAB_CLIENT_READ) {
+    return "a stated ClientRead would look like the end of the client's input";
+  }
+  if (action.verb == Verb::kFail && action.stage == Stage::kSend && stores_rows &&
+      statement.rows != 1) {
+    return "no hook follows the last of several stored rows, where it is to fail";
+  }
+  if (action.stage == Stage::kDeferred && statement.kind == StatementKind::kVacuum) {
+    return "VACUUM cannot queue a trigger";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::string obstacle_to_staging(const Scenario& scenario, const Run& model) {
+  if (scenario.actors.empty()) return "it has no client";
+  for (const Actor& actor : scenario.actors) {
+    if (!actor.is_client) return "the process '" + actor.name + "' drives the recorder directly";
+  }
+  if (!scenario.schedule.empty()) return "a real server cannot follow a schedule";
+  if (!fits_in_a_program(scenario)) return "it is larger than the stager allows";
+  if (scenario.actors.size() > 1 && has_note(model, "U(LISTEN") && has_note(model, "notify")) {
+    return "a notification for one client would wake every listener";
+  }
+  if (model.end_ns > kRealTimeNsMax) return "it would take more than 20 s";
+  for (const Statement& statement : scenario.statements) {
+    for (const Step& action : statement.actions) {
+      if (const char* obstacle = obstacle_in(model, statement, action)) return obstacle;
+    }
+  }
+  return "";
+}
+
+bool depends_on_timing(const Scenario& scenario) {
+  return scenario.actors.size() != 1 || std::ranges::any_of(scenario.actors[0].steps, sets_timeout);
+}
+
+}  // namespace waitlab::sim

@@ -1,0 +1,45 @@
+// Turns a scenario into SQL, a program for the stager, and what each client is to do.
+#pragma once
+
+#include <memory>
+
+#include "sim/conform/stager/program.h"
+#include "sim/server/simulate.h"
+
+namespace waitlab::sim {
+
+// The tables, types and functions that the statements' SQL uses.
+std::string staging_schema();
+
+// Why a real server cannot be made to do this, or "" if it can.
+std::string obstacle_to_staging(const Scenario& scenario, const Run& model);
+
+// Whether the order of events depends on how long things take.
+bool depends_on_timing(const Scenario& scenario);
+
+struct Cue {
+  enum class Kind : uint8_t { kSend, kPause, kSplit, kNotify, kCatchUp };
+
+  Kind kind;
+  std::string bytes;
+  int64_t duration_ns = 0;
+  uint32_t action = stager::kActionsMax;  // What a catch-up waits for; this value is nothing.
+};
+
+struct StagingOptions {
+  uint32_t bind_type = 0;               // The OID of the schema's type bound.
+  int64_t stretch = 1;                  // Every duration is multiplied by this,
+  int64_t duration_ns_max = INT64_MAX;  // and then cut down to this.
+};
+
+struct Staging {
+  std::unique_ptr<stager::Program> program;
+  std::vector<std::string> connection_options;  // These two: by client.
+  std::vector<std::vector<Cue>> cues;
+};
+
+// The model's run says which statement a Bind's name stands for, and how many replies precede a
+// change of timeout. REQUIRES: there is no obstacle, and the run has notes.
+Staging stage_scenario(const Scenario& scenario, const Run& model, const StagingOptions& options);
+
+}  // namespace waitlab::sim

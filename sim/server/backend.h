@@ -179,6 +179,7 @@ class Backend {
   void commit();
   void abort_transaction();
   void end_transaction_inside_statement(bool commits);
+  void commit_inside_procedure();
   void abort_current();
   void fail_block(Block block, const std::vector<PortalPointer>& portals_before);
   void begin_savepoint();

@@ -254,7 +254,8 @@ void Backend::perform(const Statement& statement, const Step& action) {
           !session_.is_inside_only_utilities()) {
         throw SqlError{"2D000"};
       }
-      return end_transaction_inside_statement(action.verb == Verb::kCommit);
+      if (action.verb == Verb::kCommit) return commit_inside_procedure();
+      return end_transaction_inside_statement(/*commits=*/false);
     case Verb::kParallel: return run_workers(action);
     case Verb::kLockRow:
       if (in_worker) throw SqlError{"25000"};

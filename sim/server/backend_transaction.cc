@@ -160,6 +160,24 @@ void Backend::end_transaction_inside_statement(bool commits) {
   set_block(Block::kStarted);
 }
 
+// If this commit fails, the server aborts at once, and the error then ends a second transaction.
+void Backend::commit_inside_procedure() {
+  const size_t frame_count = session_.frame_count();
+  const Label label = process_.label;
+  const Nesting nesting = process_.nesting;
+  std::string sqlstate;
+  try {
+    return end_transaction_inside_statement(/*commits=*/true);
+  } catch (const SqlError& error) {
+    sqlstate = error.sqlstate;
+  }
+  session_.unwind_to(frame_count);
+  process_.label = label;
+  process_.nesting = nesting;
+  end_transaction_inside_statement(/*commits=*/false);
+  throw SqlError{sqlstate};
+}
+
 void Backend::abort_current() {
   transaction_.asked.reset();
   // What a statement locks in a block that has already failed, no later abort would release.

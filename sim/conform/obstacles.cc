@@ -36,20 +36,26 @@ bool fits_in_a_program(const Scenario& scenario) {
          scenario.actors.size() <= ThrowawayServer::kClientsMax;
 }
 
-bool has_note(const Run& model, std::string_view prefix) {
-  return std::ranges::any_of(model.history.lives, [&](const Life& life) {
-    return std::ranges::any_of(life.notes,
-                               [&](const Note& it) { return it.text.starts_with(prefix); });
-  });
+size_t count_notes(const Run& model, std::string_view prefix) {
+  size_t count = 0;
+  for (const Life& life : model.history.lives) {
+    count += std::ranges::count_if(life.notes,
+                                   [&](const Note& it) { return it.text.starts_with(prefix); });
+  }
+  return count;
 }
 
-const char* obstacle_in(const Run& model, const Statement& statement, const Step& action) {
-  const bool leaves_failed_block = statement.kind == StatementKind::kCommit ||
-                                   statement.kind == StatementKind::kRollback ||
-                                   statement.kind == StatementKind::kRollbackTo;
-  if (action.stage == Stage::kBind && leaves_failed_block && has_note(model, "<E")) {
-    return "a failed transaction refuses the parameter by which the stager notices a Bind";
-  }
+bool may_launch_workers_twice(const Scenario& scenario, const Run& model) {
+  constexpr size_t kSegmentsPerLaunch = 2;
+  const size_t launch_count = count_notes(model, "~Dsm") / kSegmentsPerLaunch;
+  const auto asks_twice = [](const Statement& it) {
+    return std::ranges::count(it.actions, Verb::kParallel, &Step::verb) > 1;
+  };
+  return launch_count > 1 ||
+         (launch_count == 1 && std::ranges::any_of(scenario.statements, asks_twice));
+}
+
+const char* obstacle_in(const Statement& statement, const Step& action) {
   const bool stores_rows =
       statement.kind == StatementKind::kReturning || statement.kind == StatementKind::kFetch;
   if (action.verb == Verb::kWait && action.event == WAITLAB_CLIENT_READ) {
@@ -74,16 +80,37 @@ std::string obstacle_to_staging(const Scenario& scenario, const Run& model) {
   }
   if (!scenario.schedule.empty()) return "a real server cannot follow a schedule";
   if (!fits_in_a_program(scenario)) return "it is larger than the stager allows";
-  if (scenario.actors.size() > 1 && has_note(model, "U(LISTEN") && has_note(model, "notify")) {
+  if (scenario.actors.size() > 1 && count_notes(model, "U(LISTEN") != 0 &&
+      count_notes(model, "notify") != 0) {
     return "a notification for one client would wake every listener";
   }
+  if (may_launch_workers_twice(scenario, model)) {
+    return "a later worker may replace an earlier one's ring before it is read";
+  }
   if (model.end_ns > kRealTimeNsMax) return "it would take more than 20 s";
-  for (const Statement& statement : scenario.statements) {
+  for (uint32_t index = 0; index < scenario.statements.size(); ++index) {
+    const Statement& statement = scenario.statements[index];
     for (const Step& action : statement.actions) {
-      if (const char* obstacle = obstacle_in(model, statement, action)) return obstacle;
+      if (const char* obstacle = obstacle_in(statement, action)) return obstacle;
+      if (action.stage == Stage::kBind && is_bound_in_failed_block(model, index)) {
+        return "a failed transaction refuses the parameter by which the stager notices a Bind";
+      }
     }
   }
   return "";
+}
+
+bool is_bound_in_failed_block(const Run& model, uint32_t statement) {
+  for (const std::vector<Call>& calls : model.history.calls) {
+    for (const Call& call : calls) {
+      const Request& request = model.history.requests[call.label.owner];
+      if (call.transaction == WAITLAB_FAILED_TRANSACTION && request.statement == statement &&
+          request.message->verb == Verb::kBind && call.signal.reply == '2') {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 bool depends_on_timing(const Scenario& scenario) {

@@ -1,4 +1,5 @@
 #include "sim/conform/staging.h"
+#include "sim/conform/throwaway_server.h"
 
 namespace waitlab::sim {
 
@@ -30,12 +31,15 @@ CREATE CONSTRAINT TRIGGER deferred AFTER INSERT ON deferred INITIALLY DEFERRED
 
 CREATE UNLOGGED TABLE sink (value integer);
 CREATE UNLOGGED TABLE untouched (value integer);
-CREATE UNLOGGED TABLE vacuumed (value integer);
 )";
   sql += "CREATE UNLOGGED TABLE locked AS SELECT generate_series(0, " +
          std::to_string(stager::kLockedRowsMax) + ") AS key;";
   for (uint32_t table = 0; table < stager::kTablesMax; ++table) {
     sql += "CREATE TABLE t" + std::to_string(table) + " ();";
+  }
+  // For a VACUUM or an ALTER that must get in no other client's way.
+  for (uint32_t client = 0; client < ThrowawayServer::kClientsMax; ++client) {
+    sql += "CREATE SCHEMA client" + std::to_string(client) + " CREATE TABLE own ();";
   }
   return sql;
 }

@@ -74,11 +74,10 @@ class Stager {
       case kDo: return "DO LANGUAGE stage '" + number + "'";
       case kCall: return "CALL stage_call(" + number + ")";
       case kCopy: return "COPY feed FROM STDIN";
-      case kVacuum: return "VACUUM vacuumed";
+      case kVacuum: return "VACUUM own";
       case kLock: return has_table ? "LOCK " + table : "LOCK untouched IN ACCESS SHARE MODE";
       case kAlter:
-        return "ALTER TABLE " + (has_table ? table : "vacuumed") +
-               " SET (user_catalog_table = false)";
+        return "ALTER TABLE " + (has_table ? table : "own") + " SET (user_catalog_table = false)";
       case kListen: return "LISTEN channel";
       case kPrepare: return "PREPARE p" + of + " AS " + sql_without_comment(it.of);
       case kExecute: return "EXECUTE p" + of;
@@ -132,7 +131,7 @@ class Stager {
     const Statement& statement = scenario_.statements[index];
     const bool needs_notice = std::ranges::any_of(statement.actions, [&](const Step& action) {
       return action.stage == Stage::kBind ||
-             (action.stage >= Stage::kCommit && !controls_transaction(statement.kind));
+             (action.stage >= Stage::kCommit && !is_bound_in_failed_block(model_, index));
     });
     return needs_notice ? index + 1 : 0;
   }
@@ -191,7 +190,8 @@ class Stager {
   void add_client(uint32_t client) {
     constexpr std::array kLevels = {"off", "stats", "trace"};
     staging_.connection_options.push_back(
-        "-c waitlab_stager.client=" + std::to_string(client) +
+        "-c waitlab_stager.client=" + std::to_string(client) + " -c search_path=public,client" +
+        std::to_string(client) +
         " -c deadlock_timeout=" + std::to_string(real_ms(scenario_.settings.deadlock_timeout)) +
         " -c pg_waitlab.capture=" + kLevels.at(scenario_.settings.capture));
     std::vector<Cue>& cues = staging_.cues.emplace_back();

@@ -14,6 +14,8 @@ std::string staging_schema();
 // Why a real server cannot be made to do this, or "" if it can.
 std::string obstacle_to_staging(const Scenario& scenario, const Run& model);
 
+bool is_bound_in_failed_block(const Run& model, uint32_t statement);
+
 // Whether the order of events depends on how long things take.
 bool depends_on_timing(const Scenario& scenario);
 

@@ -1,4 +1,6 @@
 waitlab_test(call_timer_test SOURCES call_timer_test.cc LIBRARIES waitlab_record)
+waitlab_test(imports_test SOURCES imports_test.cc ../../hooks/postgres/imports.cc
+             LIBRARIES ${CMAKE_DL_LIBS})
 
 # Each script runs against every server that was found. clusters.sh says what it can rely on.
 foreach(major IN LISTS WAITLAB_PG_MAJORS)

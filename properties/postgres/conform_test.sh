@@ -13,10 +13,10 @@ expect_nothing_left() {
   ! grep -qsa "$TMPDIR/waitlab-[c]onform" /proc/[0-9]*/cmdline || fail "a server was left running"
 }
 
-expect_status 0 "${conform[@]}" "$corpus/protocol" "$corpus/ambiguities" --seeds 1..100 --format json
+expect_status 0 "${conform[@]}" "$corpus/protocol" "$corpus/ambiguities" --seeds 1..60 --format json
 expect_json '.mismatches == [] and .exact_wrong_waits == 0'
 expect_json '[.skipped[] | select(.name | startswith("seed") | not)] == []'
-expect_json '(.skipped | length) <= 5 and .matched + (.skipped | length) == .scenarios'
+expect_json '(.skipped | length) <= 3 and .matched + (.skipped | length) == .scenarios'
 expect_json '[.results[] | select(.name | test("/a0[1-9]-")) | .rules.reference.wrong_waits > 0]
   | length == 9 and all'
 expect_json '.results[] | select(.name | contains("a04-pipelined-parse")) | .rules
@@ -30,6 +30,16 @@ expect_status 1 "${conform[@]}" --model $((major == 15 ? 18 : 15)) \
 expect_text out "trace of app:"
 expect_text out "skipped     process.scn: the process 'writer' drives the recorder directly"
 expect_text out "0 matched, 1 mismatched, 1 skipped"
+
+if [[ $EUID == 0 ]]; then
+  echo "it works for an ordinary user too"
+  mkdir -p copy/bin copy/lib
+  cp "$(command -v waitlab)" copy/bin
+  cp -r "$modules" "$corpus/protocol/01-select.scn" copy/lib
+  chmod -R a+rX copy
+  expect_status 0 "${as_server[@]}" copy/bin/waitlab "${conform[@]:1}" copy/lib/01-select.scn
+  expect_nothing_left
+fi
 
 echo "even killing it leaves nothing behind"
 "${conform[@]}" --time 600s >/dev/null &

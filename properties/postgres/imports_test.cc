@@ -1,0 +1,43 @@
+// Redirects this test's own calls, as pg_waitlab does the server's.
+#include "hooks/postgres/imports.h"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace waitlab::postgres {
+namespace {
+
+pid_t pretend_parent() { return -7; }
+
+TEST(Imports, ARefusalNamesTheSymbolAndChangesNothing) {
+  void* originals[2] = {};
+  const std::array imports = {
+      Import{"getppid", reinterpret_cast<void*>(pretend_parent), &originals[0], true},
+      Import{"never_imported", reinterpret_cast<void*>(pretend_parent), &originals[1], true}};
+  const Refusal refusal = redirect_imports(imports);
+  ASSERT_NE(refusal.reason, nullptr);
+  EXPECT_GE(getppid(), 0);
+#if defined(__x86_64__)
+  EXPECT_STREQ(refusal.symbol, "never_imported");
+#endif
+}
+
+#if defined(__x86_64__)
+TEST(Imports, CallsReachTheReplacementAndTheOriginalStillWorks) {
+  void* original = nullptr;
+  void* absent = nullptr;
+  const std::array imports = {
+      Import{"getppid", reinterpret_cast<void*>(pretend_parent), &original, true},
+      Import{"never_imported", reinterpret_cast<void*>(pretend_parent), &absent, false}};
+  ASSERT_EQ(redirect_imports(imports).reason, nullptr);
+  EXPECT_GE(reinterpret_cast<pid_t (*)()>(original)(), 0);
+  // This also shows that calling the original did not bind the entry again.
+  EXPECT_EQ(getppid(), -7);
+  redirect_imports(std::array{Import{"getppid", original, &absent, true}});
+}
+#endif
+
+}  // namespace
+}  // namespace waitlab::postgres

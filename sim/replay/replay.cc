@@ -75,7 +75,7 @@ std::vector<Row> replay_backend(const BackendTrace& backend, uint32_t ring_recor
                     .value = record.value,
                     .link = given.link,
                     .name = is_wait ? record.detail - kFirstEventCode : given.name,
-                    .depth = is_wait ? 0 : static_cast<int32_t>(record.detail),
+                    .depth = is_wait ? given.depth : static_cast<int32_t>(record.detail),
                     .kind = static_cast<RecordKind>(record.kind),
                     .scope = given.scope});
   }

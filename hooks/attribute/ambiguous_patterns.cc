@@ -149,7 +149,8 @@ class AmbiguousWaitCollector final : public ChargeSink {
     if (&backend != labelled_) {
       labelled_ = &backend;
       labels_ = PatternScan(names_, backend.rows).run();
-      has_markers_ = !std::ranges::all_of(backend.rows, &Row::is_wait);
+      has_markers_ = !std::all_of(backend.rows.begin(), backend.rows.end(),
+                                  [](const Row& row) { return row.is_wait(); });
     }
     Ambiguity ambiguity = labels_[&wait - backend.rows.data()];
     if (account.bucket == Bucket::kUnattributed) {
@@ -201,14 +202,19 @@ AmbiguousPatterns::AmbiguousPatterns(const Trace& trace) {
     sum.total_ns += duration_ns;
     if (found.bucket == Bucket::kStatement) sum.statement_ns += duration_ns;
   }
-  std::ranges::sort(waits_, {}, kChargeKey);
+  std::sort(waits_.begin(), waits_.end(), [](const AmbiguousWait& a, const AmbiguousWait& b) {
+    return kChargeKey(a) < kChargeKey(b);
+  });
 }
 
 std::span<const AmbiguousWait> AmbiguousPatterns::waits_of(const Account& account,
                                                            NameId name) const {
   const std::tuple key(account.pid, account.seq, account.bucket, account.phase, name);
-  return {std::ranges::lower_bound(waits_, key, {}, kChargeKey),
-          std::ranges::upper_bound(waits_, key, {}, kChargeKey)};
+  const auto first = std::partition_point(
+      waits_.begin(), waits_.end(), [&](const AmbiguousWait& it) { return kChargeKey(it) < key; });
+  const auto last = std::partition_point(
+      first, waits_.end(), [&](const AmbiguousWait& it) { return !(key < kChargeKey(it)); });
+  return std::span(waits_).subspan(first - waits_.begin(), last - first);
 }
 
 }  // namespace waitlab

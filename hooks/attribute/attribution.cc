@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "hooks/attribute/largest_first.h"
 #include "hooks/attribute/markers.h"
 #include "hooks/attribute/reference_rule.h"
 #include "hooks/attribute/saturating.h"
@@ -84,9 +85,9 @@ std::vector<StatementProfile> profile_statements(const Attribution& attribution)
     add_saturating(group.profile.uncovered_ns, execution.uncovered_ns);
   }
   for (const Total& total : attribution.totals) {
-    const bool failed =
-        total.account.bucket == Bucket::kStatement &&
-        std::ranges::binary_search(failures, std::pair(total.account.pid, total.account.seq));
+    const bool failed = total.account.bucket == Bucket::kStatement &&
+                        std::binary_search(failures.begin(), failures.end(),
+                                           std::pair(total.account.pid, total.account.seq));
     Group& group = groups[{total.account.bucket, total.account.query_id, failed}];
     WaitSum& sum = group.waits[total.name];
     sum = {total.name, sum.calls + total.calls, sum.total_ns + total.total_ns};
@@ -99,9 +100,9 @@ std::vector<StatementProfile> profile_statements(const Attribution& attribution)
     StatementProfile& profile = profiles.emplace_back(std::move(group.profile));
     std::tie(profile.bucket, profile.query_id, profile.failed) = key;
     for (const auto& [name, sum] : group.waits) profile.waits.push_back(sum);
-    std::ranges::stable_sort(profile.waits, std::greater(), &WaitSum::total_ns);
+    sort_largest_first(profile.waits, &WaitSum::total_ns);
   }
-  std::ranges::stable_sort(profiles, std::greater(), [](const StatementProfile& profile) {
+  sort_largest_first(profiles, [](const StatementProfile& profile) {
     return std::pair(profile.bucket == Bucket::kStatement, profile.wait_ns);
   });
   return profiles;

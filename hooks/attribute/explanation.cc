@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hooks/attribute/largest_first.h"
 #include "hooks/attribute/saturating.h"
 
 namespace waitlab {
@@ -70,7 +71,8 @@ RequestBreakdown break_down(const Request& request) {
     if (row.is_wait()) singles.push_back({.name = row.name, .calls = 1, .total_ns = row.value});
     covered_ns += row.duration_ns();
   }
-  std::ranges::sort(singles, {}, &WaitSum::name);
+  std::sort(singles.begin(), singles.end(),
+            [](const WaitSum& a, const WaitSum& b) { return a.name < b.name; });
 
   RequestBreakdown breakdown{.uncovered_ns =
                                  std::max<int64_t>(0, request.latency_ns() - covered_ns)};
@@ -80,7 +82,7 @@ RequestBreakdown break_down(const Request& request) {
     ++waits.back().calls;
     waits.back().total_ns += single.total_ns;
   }
-  std::ranges::stable_sort(waits, std::greater(), &WaitSum::total_ns);
+  sort_largest_first(waits, &WaitSum::total_ns);
   if (!waits.empty() && is_at_least_half(waits.front().total_ns, request.latency_ns())) {
     breakdown.dominant = waits.front().name;
   }
@@ -108,11 +110,10 @@ Explanation explain_requests(const Trace& trace, int64_t over_ns, std::span<cons
   std::vector<Request>& requests = explanation.log.requests;
   for (const Request& request : requests) add_request(explanation, request, trace.names);
   std::erase_if(waits, [](const WaitProfile& wait) { return wait.calls == 0; });
-  std::ranges::stable_sort(waits, std::greater(), [](const WaitProfile& wait) {
-    return std::pair(wait.slow_ns, wait.total_ns);
-  });
+  sort_largest_first(
+      waits, [](const WaitProfile& wait) { return std::pair(wait.slow_ns, wait.total_ns); });
 
-  std::ranges::stable_sort(requests, std::greater(), &Request::latency_ns);
+  sort_largest_first(requests, &Request::latency_ns);
   explanation.latency = summarise_latency(requests, explanation.all.latency_ns);
   return explanation;
 }

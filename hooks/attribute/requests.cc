@@ -107,7 +107,7 @@ class RequestScan {
 RequestLog rebuild_requests(const Trace& trace, std::span<const int32_t> pids) {
   RequestLog log;
   for (const BackendTrace& backend : trace.backends) {
-    if (!pids.empty() && std::ranges::find(pids, backend.pid) == pids.end()) continue;
+    if (!pids.empty() && std::find(pids.begin(), pids.end(), backend.pid) == pids.end()) continue;
     RequestScan(trace.names, backend.pid, log).run(backend.rows);
   }
   return log;

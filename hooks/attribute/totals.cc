@@ -53,7 +53,8 @@ Total& Totals::row_for(const Account& account, NameId name) {
     return *index.ascending.emplace_back(add_row());
   }
   if (index.ascending.back()->account == account) return *index.ascending.back();
-  Total* const found = *std::ranges::lower_bound(index.ascending, key, {}, key_of);
+  Total* const found = *std::partition_point(index.ascending.begin(), index.ascending.end(),
+                                             [&](const Total* it) { return key_of(it) < key; });
   if (found->account == account) return *found;
   Total*& other = index.others[key];
   if (other == nullptr) other = add_row();

@@ -50,7 +50,8 @@ void TraceBuilder::add(int32_t pid, const Row& row, const FileLine& where) {
   if (!target.unsorted.empty() || (!rows.empty() && row.seq <= rows.back().seq)) {
     // Overlapping polls repeat most of their rows. Dropping those here saves their memory.
     const auto sorted_end = rows.end() - static_cast<ptrdiff_t>(target.unsorted.size());
-    const auto same = std::ranges::lower_bound(rows.begin(), sorted_end, row.seq, {}, &Row::seq);
+    const auto same = std::partition_point(rows.begin(), sorted_end,
+                                           [&](const Row& it) { return it.seq < row.seq; });
     if (same != sorted_end && same->seq == row.seq) {
       if (*same != row) fail_on_conflict(pid, row.seq, where);
       return;
@@ -97,12 +98,13 @@ TraceBuilder::Backend& TraceBuilder::backend(int32_t pid, const FileLine& where)
 
 void TraceBuilder::sort(int32_t pid, Backend& backend) const {
   std::vector<Row>& rows = backend.rows;
-  std::ranges::sort(rows, {}, &Row::seq);
+  std::sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.seq < b.seq; });
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  const auto conflict = std::ranges::adjacent_find(rows, {}, &Row::seq);
+  const auto conflict = std::adjacent_find(
+      rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a.seq == b.seq; });
   if (conflict != rows.end()) {
-    const auto origin = std::ranges::find(backend.unsorted.rbegin(), backend.unsorted.rend(),
-                                          conflict->seq, &Origin::seq);
+    const auto origin = std::find_if(backend.unsorted.rbegin(), backend.unsorted.rend(),
+                                     [&](const Origin& it) { return it.seq == conflict->seq; });
     fail_on_conflict(pid, conflict->seq, {files_[origin->file_index], origin->line});
   }
   backend.unsorted = std::vector<Origin>();
@@ -111,7 +113,10 @@ void TraceBuilder::sort(int32_t pid, Backend& backend) const {
 // Files without owner_pid are taken for polls of one backend. Its clock cannot run backwards.
 void TraceBuilder::check_is_one_backend(const Backend& backend) const {
   if (backend.first_file_index == backend.last_file_index) return;
-  if (std::ranges::is_sorted(backend.rows, {}, &Row::timestamp_ns)) return;
+  const auto is_earlier = [](const Row& a, const Row& b) {
+    return a.timestamp_ns < b.timestamp_ns;
+  };
+  if (std::is_sorted(backend.rows.begin(), backend.rows.end(), is_earlier)) return;
   FileLine{files_[backend.last_file_index]}.fail(
       "this file and " + files_[backend.first_file_index] +
       " lack owner_pid, and their timestamps do not fit one backend; add the column, or read "

@@ -54,9 +54,9 @@ TraceLayout map_header(Fields names, char delimiter, const FileLine& where) {
     if (layout.positions[*index]) where.fail("two columns are named " + in_quotes(names[position]));
     layout.positions[*index] = position;
   }
-  if (!layout.has(TraceColumn::kSeq) && std::ranges::any_of(names, [](std::string_view name) {
-        return column_key(name) == "totaltimeus";
-      })) {
+  if (!layout.has(TraceColumn::kSeq) &&
+      std::any_of(names.begin(), names.end(),
+                  [](std::string_view name) { return column_key(name) == "totaltimeus"; })) {
     where.fail(kTotalsAreNoTrace);
   }
   if (!layout.has(TraceColumn::kPid)) layout.positions[0] = plain_pid;
@@ -112,8 +112,9 @@ std::optional<TraceLayout> layout_from_header(std::string_view line, const FileL
   FieldSplitter splitter;
   for (const char delimiter : kDelimiters) {
     if (splitter.split(line, delimiter) != FieldSplitter::Outcome::kComplete) continue;
-    const auto known = std::ranges::count_if(
-        splitter.fields(), [](std::string_view name) { return column_index(name).has_value(); });
+    const auto known =
+        std::count_if(splitter.fields().begin(), splitter.fields().end(),
+                      [](std::string_view name) { return column_index(name).has_value(); });
     if (static_cast<size_t>(known) >= kHeaderNamesMin) {
       return map_header(splitter.fields(), delimiter, where);
     }

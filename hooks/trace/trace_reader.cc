@@ -37,7 +37,7 @@ std::optional<int64_t> footer_row_count(std::string_view line) {
 bool resembles_row(std::string_view line) {
   line = trim_blanks(line);
   const size_t last = line.find_last_of(",\t;|");
-  return last != std::string_view::npos && std::ranges::count(line, line[last]) >= 2 &&
+  return last != std::string_view::npos && std::count(line.begin(), line.end(), line[last]) >= 2 &&
          parse_integer(trim_blanks(line.substr(last + 1)));
 }
 
@@ -125,7 +125,7 @@ class TraceReader::File {
                   std::to_string(kTraceLineBytesMax) + " bytes");
     }
     // Splitting only once the quote can have closed keeps the work linear.
-    if (layout_ && std::ranges::count(line, '"') % 2 == 1) {
+    if (layout_ && std::count(line.begin(), line.end(), '"') % 2 == 1) {
       take_record(*layout_, std::exchange(open_record_, {}));
     }
   }
@@ -208,7 +208,8 @@ class TraceReader::File {
 
   void check_field_count(const TraceLayout& layout, Fields fields) const {
     if (fields.size() >= layout.field_count &&
-        std::ranges::all_of(fields.subspan(layout.field_count), &std::string_view::empty)) {
+        std::all_of(fields.begin() + static_cast<ptrdiff_t>(layout.field_count), fields.end(),
+                    [](std::string_view field) { return field.empty(); })) {
       return;
     }
     std::string cause = "expected " + std::to_string(layout.field_count) + " fields but found " +

@@ -24,7 +24,9 @@ class CsvWriter {
     end_field(put_microseconds(room(kNumberBytesMax), time_ns));
   }
   // For our own words, which need no quotes.
-  void word(std::string_view text) { end_field(std::ranges::copy(text, room(text.size())).out); }
+  void word(std::string_view text) {
+    end_field(std::copy(text.begin(), text.end(), room(text.size())));
+  }
   // Two fields: wait_event_type and wait_event.
   void name(NameId id) { word(names_[id]); }
   void end_row() { buffer_[size_ - 1] = '\n'; }

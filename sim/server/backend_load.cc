@@ -116,9 +116,9 @@ void Backend::truncate(const Statement& vacuum, const Step& action) {
   LockTable::Lock& lock = cluster_.locks.find(vacuum.table, LockTable::kWholeTable);
   const auto is_free = [&] {
     process_.sleep(0);
-    return lock.queue.empty() && std::ranges::all_of(lock.holders, [&](LockTable::Claim holder) {
-             return holder.thread == process_.slot();
-           });
+    return lock.queue.empty() &&
+           std::all_of(lock.holders.begin(), lock.holders.end(),
+                       [&](LockTable::Claim holder) { return holder.thread == process_.slot(); });
   };
   for (int64_t left_ns = cluster_.draw(action.duration); left_ns > 0;) {
     for (uint32_t retries = 0; !is_free(); ++retries) {

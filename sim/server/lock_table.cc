@@ -17,7 +17,8 @@ bool conflicts_with_any(LockTable::Claim claim, const std::vector<LockTable::Cla
 }  // namespace
 
 LockTable::Lock& LockTable::find(const std::string& table, uint32_t row) {
-  const auto found = std::ranges::find(tables_, table, &Table::name);
+  const auto found = std::find_if(tables_.begin(), tables_.end(),
+                                  [&](const Table& it) { return it.name == table; });
   Table& locks = found != tables_.end() ? *found : tables_.emplace_front(Table{.name = table});
   return row == kWholeTable ? locks.whole : locks.rows[row];
 }

@@ -78,7 +78,8 @@ void LongRun::poll(Cluster& cluster, uint32_t slot) {
 
 std::vector<Row>& LongRun::rows_of(int32_t pid) {
   std::vector<BackendTrace>& backends = trace.backends;
-  const auto found = std::ranges::lower_bound(backends, pid, {}, &BackendTrace::pid);
+  const auto found = std::partition_point(backends.begin(), backends.end(),
+                                          [&](const BackendTrace& it) { return it.pid < pid; });
   if (found != backends.end() && found->pid == pid) return found->rows;
   return backends.insert(found, {.pid = pid})->rows;
 }

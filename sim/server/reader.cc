@@ -13,7 +13,7 @@ constexpr int kReadAttemptsMax = 3;
 // Uninitialised, since a subject fills only the few rows that it has.
 template <typename Row>
 std::unique_ptr<Row[]> buffer_of(size_t size) {
-  return std::make_unique_for_overwrite<Row[]>(size);
+  return std::unique_ptr<Row[]>(new Row[size]);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <map>
 #include <string_view>
 #include <tuple>
+#include <tuple>
 
 #include "sim/server/process.h"
 

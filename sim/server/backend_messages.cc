@@ -143,7 +143,8 @@ void Backend::run_simple_statement(const Step& message, const Statement& stateme
 
   // A lone statement opened no implicit block, so it leaves open the one that a pipeline began.
   const auto is_empty = [&](uint32_t it) { return statement_at(it).kind == StatementKind::kEmpty; };
-  const bool is_alone = std::ranges::count_if(message.statements, std::not_fn(is_empty)) == 1;
+  const bool is_alone = std::count_if(message.statements.begin(), message.statements.end(),
+                                      std::not_fn(is_empty)) == 1;
   if (is_last && !is_alone && transaction_.block == Block::kImplicit) set_block(Block::kStarted);
   if (is_last || controls_transaction(statement.kind)) finish_command();
   statement_deadline_ns_ = kForever;

@@ -107,8 +107,10 @@ void Backend::commit() {
   }
   --atomic_depth_;
   std::vector<PortalPointer> portals = portals_;
-  std::ranges::stable_sort(portals, {},
-                           [](const PortalPointer& it) { return portal_bucket(it->name); });
+  std::stable_sort(portals.begin(), portals.end(),
+                   [](const PortalPointer& a, const PortalPointer& b) {
+                     return portal_bucket(a->name) < portal_bucket(b->name);
+                   });
   for (const PortalPointer& portal : portals) {
     if (portal != active_portal_) drop_portal(portal);
   }
@@ -197,7 +199,7 @@ void Backend::abort_current() {
 
 void Backend::fail_block(Block block, const std::vector<PortalPointer>& portals_before) {
   for (const PortalPointer& portal : portals_before) {
-    if (std::ranges::count(portals_, portal) != 0) continue;
+    if (std::count(portals_.begin(), portals_.end(), portal) != 0) continue;
     portal->failed = portal->aborted = true;
     portal->executor.reset();
   }

@@ -1,5 +1,6 @@
 // A pretend server announces waits and makes calls in them, on a clock that the test moves. What it
-// did is the truth: each wait with a call is one record, from its first call to the end of its last.
+// did is the truth: each wait with a call is one record, from its first call to the end of its
+// last.
 #include "hooks/record/call_timer.h"
 
 #include <gtest/gtest.h>

@@ -51,7 +51,7 @@ class Stager {
     // The planner removes this, but the table is still locked, and the plan depends on it.
     const std::string uses_table =
         has_table ? "NOT EXISTS (SELECT FROM " + table + " WHERE false)" : "true";
-    const std::string rows =
+    std::string rows =
         "SELECT n FROM generate_series(1, stage_execute(" + number + ")) n WHERE " + uses_table;
     const std::string no_row =
         " WHERE (SELECT stage_execute(" + number + ")) < 0 AND " + uses_table;

@@ -15,7 +15,7 @@ class WireMessage {
   explicit WireMessage(char type) : type_(type) {}
 
   WireMessage& bytes(std::string_view value);
-  WireMessage& text(std::string_view value) { return bytes(value).bytes({"", 1}); }
+  WireMessage& text(std::string_view value) { return bytes(value).bytes(std::string(1, '\0')); }
   WireMessage& int16(uint32_t value);
   WireMessage& int32(uint32_t value) { return int16(value >> 16).int16(value); }
   [[nodiscard]] std::string encoded() const;

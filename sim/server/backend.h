@@ -219,9 +219,9 @@ class Backend {
   std::optional<int64_t> pause_ns_;  // Set while nothing is left in the socket's buffer.
   bool latch_is_set_ = false;
   bool listening_ = false;
-  uint32_t notification_count_ = 0;  // That wait for the transaction to end.
   bool lost_protocol_sync_ = false;  // An error has left a message half read, which is fatal.
   bool skipping_until_sync_ = false;
+  uint32_t notification_count_ = 0;  // That wait for the transaction to end.
 
   const Step* repeat_ = nullptr;  // Set while the client goes round the lines after this one.
   int64_t lap_due_ns_ = 0;

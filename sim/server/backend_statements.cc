@@ -258,7 +258,9 @@ void Backend::perform(const Statement& statement, const Step& action) {
       return end_transaction_inside_statement(/*commits=*/false);
     case Verb::kParallel: return run_workers(action);
     case Verb::kLockRow:
-      if (in_worker) throw SqlError{"25000"};
+      // Version 15 refuses a worker's row lock with an internal error.
+      if (in_worker)
+        throw SqlError{cluster_.scenario.settings.server_version < 18 ? "XX000" : "25000"};
       return lock_rows(action);
     case Verb::kRead: return read_pages(action);
     case Verb::kTruncate: return truncate(statement, action);

@@ -2,7 +2,7 @@
 // outlasts any run: a start that may be refused, centuries of waiting, and the end.
 #include "fuzz/harness.h"
 #include "fuzz/whole_run.h"
-#include "hooks/record/collector.h"
+#include "hooks/record/call_timer.h"
 #include "sim/subject/seam.h"
 
 namespace waitlab::fuzz {
@@ -40,6 +40,31 @@ class CountingHost final : public sim::Host {
   int block_count_ = 0;
   bool has_refused_ = false;
 };
+
+// One wait, timed from its blocking calls, is counted once unless a flush comes between them.
+void check_call_timer(record::Collector& collector, sim::Choices& choices) {
+  constexpr waitlab_owner kOwner = {1, 1};
+  volatile uint32_t wait_word = 0;
+  const waitlab_server_state state{};
+  record::Recorder recorder(collector, {0, kOwner, 1, &wait_word, &state});
+  recorder.set_level(WAITLAB_STATS);
+  record::CallTimer timer;
+  *timer.server_word() = WAITLAB_CLIENT_READ;
+  uint64_t expected_count = 1;
+  for (uint32_t left = choices.between(1, 4); left != 0; --left) {
+    require(timer.should_time(), "a blocking call inside a wait is not timed");
+    timer.before_call(recorder);
+    timer.after_call(recorder);
+    if (left == 1 || !choices.chance(1, 4)) continue;
+    recorder.flush();
+    ++expected_count;
+  }
+  recorder.flush();
+  waitlab_event_statistics row{};
+  waitlab_statistics_read read = {.rows = &row};
+  collector.slot(0).statistics.read(kOwner, read);
+  require(row.calls == expected_count, "a wait of several calls is miscounted");
+}
 
 void check_totals_overflow(record::Ledger& ledger, sim::Choices& choices) {
   const uint64_t first_ns = INT64_MAX - choices.below(4);
@@ -81,6 +106,7 @@ void check_collector_life(sim::Choices choices) {
           "the collector is wrong about whether it can start");
   if (collector != nullptr) {
     record::Slot& slot = collector->slot(0);
+    check_call_timer(*collector, choices);
     check_totals_overflow(slot.ledger, choices);
     if (record::Ring* ring = slot.ring.attach(1, config)) check_far_link(slot.ring, *ring, choices);
     record::Collector::destroy(collector);

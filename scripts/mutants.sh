@@ -8,7 +8,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 build=build
-runs_max=${MUTANT_RUNS:-100000}
+runs_max=${MUTANT_RUNS:-200000}
 job_count=${JOBS:-$(nproc)}
 
 [[ -f $build/build.ninja ]] || cmake --preset default
@@ -24,7 +24,7 @@ try_mutant() {
   build_mutant "$name" || { row "$name" BROKEN - - - && return; }
   excuse=$(mutant_excuse "$name")
   # A short search is enough to expose an argument that is plainly false.
-  [[ -z $excuse ]] || runs=$((runs_max / 10 + 1))
+  [[ -z $excuse ]] || runs=$((runs_max / 20 + 1))
   seconds=$(
     TIMEFORMAT='%U %S'
     { time search_mutant "$name" "$runs" >"$log" 2>&1; } 2>&1
@@ -59,7 +59,7 @@ prepare_mutant_builds
 
 # A kill means nothing if the search also fails without the edit.
 "$waitlab" explore --seeds "1..$runs_max" --no-shrink --jobs "$job_count"
-"$build/properties/mutants/search_attribution" $((runs_max / 10 + 1))
+"$build/properties/mutants/search_attribution" $((runs_max / 20 + 1))
 
 echo
 row mutant outcome invariant runs 'CPU s'
@@ -78,5 +78,3 @@ awk -v expected=${#names[@]} '
       killed, slowest, explained, failed
     exit failed != 0
   }' "$out/results.txt"
-
-(($# != 0)) || bash properties/mutants/ring_search.sh "$build"

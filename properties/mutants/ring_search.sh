@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # How soon the default search finds the three classic ring bugs, from an empty ring, and how small
-# it makes them. scripts/mutants.sh runs this once it has built them.
+# it makes them. Takes the build folder, in which scripts/mutants.sh has built them.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 build=$1

@@ -114,6 +114,8 @@ bool is_bound_in_failed_block(const Run& model, uint32_t statement) {
 }
 
 bool depends_on_timing(const Scenario& scenario) {
+  // A worker that starts after another has exited takes its slot, and replaces its ring.
+  if (scenario.worker_slot_count() > 1) return true;
   return scenario.actors.size() != 1 || std::ranges::any_of(scenario.actors[0].steps, sets_timeout);
 }
 

@@ -33,7 +33,7 @@ explore=(explore --jobs 1 --seeds 1..20000 "${subject[@]}")
 build_with '/waitlab_fence(WAITLAB_RELEASE)/d'
 expect 1 'FAILED record' "${explore[@]}"
 failure=$(echo waitlab-failures/*.scn)
-expect 1 'tiny_recorder\.c:[0-9]+.*stale' run "$failure" "${subject[@]}"
+expect 1 'STALE.*tiny_recorder\.c:[0-9]+' run "$failure" "${subject[@]}"
 
 build_with ''
 expect 0 '' run "$failure" "${subject[@]}"

@@ -67,6 +67,7 @@ function(waitlab_postgres_module name)
     set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                           LIBRARY_OUTPUT_DIRECTORY ${WAITLAB_PG_OUTPUT}/${major})
     add_dependencies(${name} ${target})
+    install(TARGETS ${target} DESTINATION lib/waitlab/${major})
   endforeach()
 
   list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)

@@ -7,6 +7,7 @@ waitlab_postgres_module(pg_waitlab
 
 foreach(file pg_waitlab.control pg_waitlab--0.1.sql)
   configure_file(${file} ${WAITLAB_PG_OUTPUT}/${file} COPYONLY)
+  install(FILES ${file} DESTINATION lib/waitlab)
 endforeach()
 
 foreach(major IN LISTS WAITLAB_PG_MAJORS)

@@ -19,6 +19,9 @@ for prefix in "$scratch/root/usr" "$scratch/prefix"; do
   grep -q -- 'ring\\-records' "$prefix/share/man/man1/waitlab.1"
 done
 
+# The installed command finds the installed extension.
+root/usr/bin/waitlab conform root/usr/share/waitlab/corpus/ambiguities/a04-pipelined-parse.scn
+
 # shellcheck source=../../packaging/waitlab.bash
 source "$scratch/prefix/share/bash-completion/completions/waitlab"
 completion() {

@@ -21,7 +21,10 @@ std::string default_pg_config() {
 }  // namespace
 
 std::filesystem::path module_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../lib/postgresql";
+  const std::filesystem::path lib =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../lib";
+  // Once installed, lib/postgresql may be the server's own folder.
+  return exists(lib / "waitlab") ? lib / "waitlab" : lib / "postgresql";
 }
 
 Installation Installation::find(const std::string& pg_config) {

@@ -8,7 +8,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 build=build
-runs_max=${MUTANT_RUNS:-200000}
+runs_max=${MUTANT_RUNS:-1000000}
 job_count=${JOBS:-$(nproc)}
 
 [[ -f $build/build.ninja ]] || cmake --preset default
@@ -78,3 +78,5 @@ awk -v expected=${#names[@]} '
       killed, slowest, explained, failed
     exit failed != 0
   }' "$out/results.txt"
+
+(($# != 0)) || bash properties/mutants/ring_search.sh "$build"

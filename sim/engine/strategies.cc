@@ -58,7 +58,7 @@ void Countdown::rewind(Choices& choices) {
 
 SampledStrategy::SampledStrategy(Choices& choices)
     : choices_(choices),
-      stale_in_16_(choices.one_of(std::array{0U, 2U, 4U, 8U, 8U, 12U, 16U, 16U})) {
+      stale_in_16_(choices.one_of(std::array{0U, 2U, 4U, 8U, 8U, 12U, 12U, 16U, 16U})) {
   const auto arm = [&](Decision fault, std::array<uint32_t, 3> mean_gaps) {
     faults_[static_cast<size_t>(fault)] = Countdown(choices, choices.one_of(mean_gaps));
   };
@@ -75,9 +75,9 @@ uint32_t SampledStrategy::staleness(Point point, uint32_t max) {
   if (stale_in_16_ == 16 && point.synchronising) return 0;
   if (stale_in_16_ == 0 || !choices_.chance(stale_in_16_, 16)) return 0;
   // Often as stale as the last one, since words that are written together mislead only together.
-  if (last_age_ == 0 || last_age_ > max || choices_.chance(1, 2))
-    last_age_ = choices_.between(1, max);
-  return last_age_;
+  // A word with a single older value leaves that age as it is.
+  if (last_age_ == 0 || (max > 1 && choices_.chance(1, 4))) last_age_ = choices_.between(1, max);
+  return std::min(last_age_, max);
 }
 
 bool SampledStrategy::fault(Point /*point*/, Decision fault) {
@@ -106,7 +106,8 @@ ThreadId RandomStrategy::resume(Point /*point*/, ThreadSet able, ThreadId usual)
 PctStrategy::PctStrategy(Choices& choices, uint32_t expected_step_count)
     : SampledStrategy(choices) {
   for (int32_t& priority : priorities_) priority = static_cast<int32_t>(choices.below(256));
-  const uint32_t change_count = choices.between(1, static_cast<uint32_t>(change_steps_.size()));
+  // With no change, threads run whole in a random order, which is enough for many stale loads.
+  const uint32_t change_count = choices.one_of(std::array{1U, 0U, 0U, 1U, 2U, 2U, 3U, 4U});
   for (uint32_t change = 0; change < change_count; ++change) {
     change_steps_[change] = choices.between(1, std::max(expected_step_count, 1U));
   }

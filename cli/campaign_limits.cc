@@ -19,11 +19,11 @@ constexpr uint64_t kSeedMax = uint64_t{1} << 62;
 
 volatile std::sig_atomic_t interrupted = 0;
 
-// The first signal asks for a clean stop. A second one ends the program as usual.
-void catch_once(int signal) {
+// Every time, and not only the first: timeout(1) sends its signal twice.
+void stop_cleanly_on(int signal) {
   struct sigaction action = {};
   action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_flags = SA_RESTART;
   sigaction(signal, &action, nullptr);
 }
 
@@ -53,8 +53,8 @@ void CampaignLimits::start(uint64_t default_seed_count) {
     limit_seconds_ = static_cast<double>(*limit_ns) / 1e9;
   }
   started_ = std::chrono::steady_clock::now();
-  catch_once(SIGINT);
-  catch_once(SIGTERM);
+  stop_cleanly_on(SIGINT);
+  stop_cleanly_on(SIGTERM);
 }
 
 double CampaignLimits::elapsed_seconds() const {

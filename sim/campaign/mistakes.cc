@@ -15,6 +15,7 @@ struct Case {
   bool charged_ahead = false;  // The opener comes after the wait.
   RecordKind marker_before = RecordKind::kWait;  // The last at depth 0.
   bool is_client_wait = false;
+  int64_t duration_ns = 0;
   RecordKind fence_before = RecordKind::kWait;
   RecordKind fence_after = RecordKind::kWait;
   bool owner_has_marker = false;  // Its owner had written a start marker by then.
@@ -42,6 +43,7 @@ Case examine(const Run& run, const Judge& judge, const Charge& charge) {
     it.opened_in = &history.requests[it.opener->label.owner];
   }
   const std::vector<Row>& rows = judge.trace().backends[charge.backend].rows;
+  it.duration_ns = rows[charge.row].value;
   it.is_client_wait = judge.trace().names[rows[charge.row].name].is_client_wait;
   for (size_t row = 0; row < charge.row; ++row) {
     if (is_reference_marker(rows[row].kind) && rows[row].depth == 0)
@@ -155,7 +157,7 @@ constexpr Cause kCauses[] = {
 // Whether the case shows its cause in the form that a person would expect to be shown.
 bool is_typical(const Case& it, std::string_view known) {
   const Phase phase = it.truth.phase;
-  if (it.truth.activity == Activity::kAbort) return false;
+  if (it.truth.activity == Activity::kAbort || it.duration_ns == 0) return false;
   // The Parse that takes the blame was sent ahead of the Bind, and not after it.
   if (known == "A4" && it.opener->label.owner > it.truth.owner) return false;
   if (known == "A4" || known == "A8" || known == "A9" || known == "A11" || known == "A15") {

@@ -1,5 +1,7 @@
 #include "sim/check/check.h"
 
+#include <algorithm>
+
 #include "sim/check/check_attribution.h"
 #include "sim/check/checkers.h"
 
@@ -20,7 +22,9 @@ Findings check_run(const Scenario& scenario, const Run& run) {
   check_statistics(evidence, findings);
   check_totals(evidence, findings);
   check_io(evidence, findings);
-  if (findings.violation || run.history.requests.size() == kFirstRequest) return findings;
+  const auto is_client = [](const Actor& actor) { return actor.is_client; };
+  if (findings.violation || std::none_of(scenario.actors.begin(), scenario.actors.end(), is_client))
+    return findings;
 
   const Judge judge(scenario, run);
   if (judge.can_judge()) check_attribution(run, judge, {}, findings);

@@ -5,7 +5,6 @@
 #include <map>
 #include <string_view>
 #include <tuple>
-#include <tuple>
 
 #include "sim/server/process.h"
 

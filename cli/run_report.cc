@@ -45,7 +45,9 @@ void print_indented(const std::string& lines, const char* sign, std::ostream& ou
 std::string digest_text(uint64_t digest) { return absl::StrFormat("%016x", digest); }
 
 void judge_rules(RunReport& report, const std::string& rule_command) {
-  if (!report.judge.can_judge() || report.run.history.requests.size() == sim::kFirstRequest) return;
+  const std::vector<sim::Actor>& actors = report.scenario.actors;
+  const auto is_client = [](const sim::Actor& actor) { return actor.is_client; };
+  if (!report.judge.can_judge() || std::none_of(actors.begin(), actors.end(), is_client)) return;
   std::vector<sim::NamedRule> rules = {sim::reference_rule()};
   if ((report.run.features & WAITLAB_HAS_SCOPES) != 0) rules.push_back(sim::exact_rule());
   if (!rule_command.empty()) rules.push_back(sim::outside_rule(rule_command));

@@ -8,5 +8,6 @@ waitlab_library(waitlab_record ${sources} native/clock.cc)
 target_compile_options(waitlab_record PRIVATE -fno-exceptions -fno-rtti -fno-semantic-interposition -fno-plt)
 
 find_package(Threads REQUIRED)
-waitlab_library(waitlab_thread_host native/thread_host.cc)
+# In one archive with the recorder that calls it, so that the order of linking cannot matter.
+waitlab_library(waitlab_thread_host native/thread_host.cc $<TARGET_OBJECTS:waitlab_record>)
 target_link_libraries(waitlab_thread_host PUBLIC waitlab_record Threads::Threads)

@@ -15,7 +15,7 @@ class CountingHost final : public sim::Host {
     sim::Engine::instance().reset({});
     sim::Engine::instance().set_observer(this);
   }
-  ~CountingHost() { sim::Engine::instance().set_observer(nullptr); }
+  ~CountingHost() override { sim::Engine::instance().set_observer(nullptr); }
 
   [[nodiscard]] bool has_refused() const { return has_refused_; }
   [[nodiscard]] int block_count() const { return block_count_; }

@@ -71,6 +71,10 @@ class ExploreCommand final : public Command {
         throw InputError(input_name(path_), 0, "a workload cannot be searched, only run");
       }
       trial_.scenario = &scenario_;
+      if (scenario_.slot_count() > sim::kSearchThreadsMax) {
+        throw InputError(input_name(path_), 0,
+                         "a search takes at most 8 clients, processes and workers");
+      }
     }
     // An exhaustive search of one file draws on no seed, so one is enough.
     const bool is_exhaustive = trial_.search == sim::Search::kExhaustive;

@@ -10,6 +10,8 @@ function(waitlab_configure target)
   # Designated initialisers leave fields at their defaults on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                          -Wno-missing-field-initializers $<$<BOOL:${WAITLAB_WERROR}>:-Werror>)
+  # Nothing replaces these functions at load time, so position-independent code may inline them.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   # Source locations in reports are relative to the checkout.
   target_compile_options(${target} PRIVATE -fmacro-prefix-map=${waitlab_SOURCE_DIR}/=)
 endfunction()

@@ -26,5 +26,9 @@ waitlab_configure(waitlab_builtin)
 target_compile_definitions(waitlab_builtin PUBLIC WAITLAB_PLATFORM_BINDING="sim/subject/binding.h")
 target_link_libraries(waitlab_builtin PUBLIC waitlab_subject)
 
+# A run is mostly small calls between these libraries' files, which one unit lets the compiler inline.
+set_target_properties(waitlab_engine waitlab_server waitlab_builtin PROPERTIES
+                      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
 waitlab_sim_library(replay waitlab_builtin)
 waitlab_sim_library(ring waitlab_builtin waitlab_check)

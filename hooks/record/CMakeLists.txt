@@ -5,7 +5,7 @@ list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set_property(GLOBAL PROPERTY WAITLAB_RECORD_SOURCES ${sources})
 
 waitlab_library(waitlab_record ${sources} native/clock.cc)
-target_compile_options(waitlab_record PRIVATE -fno-exceptions -fno-rtti -fno-semantic-interposition -fno-plt)
+target_compile_options(waitlab_record PRIVATE -fno-exceptions -fno-rtti -fno-plt)
 
 find_package(Threads REQUIRED)
 # In one archive with the recorder that calls it, so that the order of linking cannot matter.

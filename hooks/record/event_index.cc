@@ -8,6 +8,27 @@ namespace waitlab::record {
 EventIndex::EventIndex(uint32_t max_tranches)
     : max_tranches_(max_tranches), tranches_(std::bit_ceil(std::max(32U, 2 * max_tranches))) {}
 
+EventIndex::Lookup EventIndex::find_or_admit(uint32_t event) {
+  const uint32_t event_class = event >> 24;
+  const uint32_t id = event & 0xFFFF;
+  const Lookup lookup =
+      event_class == kLwLockClass ? find_or_admit_tranche(id) : find_or_admit_flat(event_class, id);
+  if (lookup.outcome == Outcome::kKnown || lookup.outcome == Outcome::kAdmitted) {
+    recent_[recent_place(event)] = {recent_key(event), lookup.row};
+  }
+  return lookup;
+}
+
+EventIndex::Lookup EventIndex::find_or_admit_flat(uint32_t event_class, uint32_t id) {
+  if (event_class >= kClassCapacities.size() || id >= kClassCapacities[event_class]) {
+    return {Outcome::kFlatOverflow, 0};
+  }
+  uint32_t& entry = flat_[kClassOffsets[event_class] + id];
+  if (entry != kEmpty) return {Outcome::kKnown, entry - 1};
+  entry = ++row_count_;
+  return {Outcome::kAdmitted, entry - 1};
+}
+
 EventIndex::Lookup EventIndex::find_or_admit_tranche(uint32_t id) {
   constexpr uint32_t kGoldenRatio = 2654435761;
   const auto mask = static_cast<uint32_t>(tranches_.size() - 1);
@@ -23,6 +44,7 @@ EventIndex::Lookup EventIndex::find_or_admit_tranche(uint32_t id) {
 }
 
 void EventIndex::clear() {
+  if (row_count_ != 0) recent_ = {};
   if (row_count_ != tranche_count_) flat_.fill(kEmpty);
   if (tranche_count_ != 0) std::fill_n(&tranches_[0], tranches_.size(), Tranche{});
   row_count_ = 0;

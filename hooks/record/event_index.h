@@ -33,20 +33,12 @@ class EventIndex {
   [[nodiscard]] bool allocated() const { return tranches_.allocated(); }
   [[nodiscard]] uint32_t row_capacity() const { return kFlatEventCount + max_tranches_; }
 
-  Lookup find_or_admit(uint32_t event) {
-    const uint32_t event_class = event >> 24;
-    const uint32_t id = event & 0xFFFF;
-    if (event_class == kLwLockClass) return find_or_admit_tranche(id);
-    if (event_class >= kClassCapacities.size() || id >= kClassCapacities[event_class]) {
-      return {Outcome::kFlatOverflow, 0};
-    }
-    uint32_t& entry = flat_[kClassOffsets[event_class] + id];
-    if (entry != kEmpty) [[likely]] {
-      return {Outcome::kKnown, entry - 1};
-    }
-    entry = ++row_count_;
-    return {Outcome::kAdmitted, entry - 1};
+  // The row of an event that was looked up lately, or null. It is all that most waits need.
+  [[nodiscard]] const uint32_t* recall(uint32_t event) const {
+    const Recent& recent = recent_[recent_place(event)];
+    return recent.key == recent_key(event) ? &recent.row : nullptr;
   }
+  Lookup find_or_admit(uint32_t event);
 
   void clear();
 
@@ -67,8 +59,20 @@ class EventIndex {
     uint32_t entry;
   };
 
+  struct Recent {
+    uint32_t key;
+    uint32_t row;
+  };
+
+  static constexpr uint32_t kRecentCount = 32;
+  static uint32_t recent_place(uint32_t event) { return (event + (event >> 22)) % kRecentCount; }
+  // With the bits that mean nothing set, so that no event matches an unused place.
+  static uint32_t recent_key(uint32_t event) { return event | ~canonical_event(UINT32_MAX); }
+
+  Lookup find_or_admit_flat(uint32_t event_class, uint32_t id);
   Lookup find_or_admit_tranche(uint32_t id);
 
+  std::array<Recent, kRecentCount> recent_{};
   uint32_t row_count_ = 0;
   uint32_t tranche_count_ = 0;
   const uint32_t max_tranches_;

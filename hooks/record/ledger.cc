@@ -17,7 +17,9 @@ void Ledger::take_over() {
   }
 }
 
-Ledger::Total& Ledger::admit(uint32_t event, EventIndex::Lookup lookup) {
+Ledger::Total& Ledger::find_or_admit(uint32_t event) {
+  const EventIndex::Lookup lookup = index_.find_or_admit(event);
+  if (lookup.outcome == EventIndex::Outcome::kKnown) return rows_[lookup.row].total;
   if (lookup.outcome == EventIndex::Outcome::kFlatOverflow) return flat_overflow_;
   if (lookup.outcome == EventIndex::Outcome::kTrancheOverflow) return lwlock_overflow_;
   // Relaxed, both: the sequence lock orders them.

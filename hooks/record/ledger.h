@@ -29,11 +29,10 @@ class Ledger {
   // Call before the first add(): a predecessor may have died halfway through admitting an event.
   void take_over();
 
-  void add(uint32_t event, uint64_t duration_ns) {
-    const EventIndex::Lookup lookup = index_.find_or_admit(event);
+  [[gnu::always_inline]] void add(uint32_t event, uint64_t duration_ns) {
+    const uint32_t* row = index_.recall(event);
     updates_.begin_write();
-    Total& total = lookup.outcome == EventIndex::Outcome::kKnown ? rows_[lookup.row].total
-                                                                 : admit(event, lookup);
+    Total& total = row != nullptr ? rows_[*row].total : find_or_admit(event);
     add_as_only_writer(total.calls, 1);
     if (add_as_only_writer(total.total_ns, duration_ns) > INT64_MAX) [[unlikely]] {
       // Relaxed: the sequence lock orders it.
@@ -60,7 +59,7 @@ class Ledger {
     Total total;
   };
 
-  Total& admit(uint32_t event, EventIndex::Lookup lookup);
+  [[gnu::cold]] Total& find_or_admit(uint32_t event);
   waitlab_result copy(waitlab_totals_read& out) const;
 
   SequenceLock updates_;

@@ -15,47 +15,69 @@ Recorder::Recorder(Collector& collector, const waitlab_process& process)
 
 // ---- The hook path ----
 
-void Recorder::begin_hook(void* recorder, uint32_t event) {
+[[gnu::hot]] void Recorder::begin_hook(void* recorder, uint32_t event) {
   auto& self = *static_cast<Recorder*>(recorder);
   const waitlab_hooks& previous = self.previous_hooks_;
-  if (previous.begin != nullptr) previous.begin(previous.context, event);
+  if (previous.begin != nullptr) [[unlikely]] {
+    previous.begin(previous.context, event);
+  }
   if (self.level_ != WAITLAB_OFF) self.begin_wait(event);
 }
 
-void Recorder::end_hook(void* recorder, uint32_t event) {
+[[gnu::hot]] void Recorder::end_hook(void* recorder, uint32_t event) {
   auto& self = *static_cast<Recorder*>(recorder);
   // The argument is not to be trusted: a wait inside a hook resets the published event to 0.
-  if (self.in_flight_) self.end_wait();
+  if (self.in_flight_) [[likely]] {
+    self.end_wait();
+  }
   const waitlab_hooks& previous = self.previous_hooks_;
-  if (previous.end != nullptr) previous.end(previous.context, event);
+  if (previous.end != nullptr) [[unlikely]] {
+    previous.end(previous.context, event);
+  }
 }
 
 [[gnu::always_inline]] inline void Recorder::count_parked() {
-  if (!parked_) return;
+  if (!parked_) [[unlikely]] {
+    return;
+  }
   parked_ = false;
+  Slot& slot = slot_;
+  const uint32_t event = wait_.detail;
   const auto duration_ns = static_cast<uint64_t>(wait_.value);
-  slot_.ledger.add(wait_.detail, duration_ns);
-  slot_.statistics.add(wait_.detail, duration_ns);
-  if (ring_ != nullptr) ring_->append(wait_);
+  slot.ledger.add(event, duration_ns);
+  slot.statistics.add(event, duration_ns);
+  if (ring_ != nullptr) [[likely]] {
+    ring_->append(wait_);
+  }
 }
 
-void Recorder::flush_parked() { count_parked(); }
+[[gnu::noinline, gnu::hot]] void Recorder::flush_parked() { count_parked(); }
 
-inline void Recorder::begin_wait(uint32_t event) {
+[[gnu::always_inline]] inline void Recorder::begin_wait(uint32_t event) {
   count_parked();
-  const Context context = ring_ != nullptr ? scopes_.for_wait(event) : Context{};
-  const int64_t now_ns = platform::now_ns();
-  if (event == WAITLAB_CLIENT_READ && ring_ != nullptr) {
-    if (const auto idle = reference_markers_.on_client_read(state_)) write(*idle, context, now_ns);
-  }
-  wait_ = {.scope = context.scope, .detail = event, .timestamp_ns = now_ns, .link = context.link};
+  wait_.timestamp_ns = platform::now_ns();
+  wait_.detail = event;
   wait_edge_ = wait_point_.edge_count();
   in_flight_ = true;
+  if (ring_ == nullptr) [[unlikely]] {
+    return;
+  }
+  const Context context = scopes_.for_wait(event);
+  wait_.scope = context.scope;
+  wait_.link = context.link;
+  if (event == WAITLAB_CLIENT_READ) mark_if_idle();
+}
+
+[[gnu::noinline, gnu::hot]] void Recorder::mark_if_idle() {
+  const auto idle = reference_markers_.on_client_read(state_);
+  if (idle) write(*idle, {wait_.scope, wait_.link}, wait_.timestamp_ns);
 }
 
 inline void Recorder::end_wait() {
   in_flight_ = false;
-  if (wait_point_.edge_count() != wait_edge_ + 1) return;
+  if (wait_point_.edge_count() != wait_edge_ + 1) [[unlikely]] {
+    return;
+  }
   const int64_t now_ns = platform::now_ns();
   wait_.value = std::max<int64_t>(now_ns - wait_.timestamp_ns, 0);
   wait_.timestamp_ns = now_ns;
@@ -101,10 +123,13 @@ void Recorder::safe_point() {
   if (level_ == WAITLAB_TRACE && ring_ == nullptr) wait_point_.guarded([&] { attach_ring(); });
 }
 
-void Recorder::attach_ring() {
+[[gnu::noinline, gnu::cold]] void Recorder::attach_ring() {
   flush_parked();
   ring_ = slot_.ring.attach(owner_.pid, collector_.config());
   if (ring_ == nullptr) return;  // The next safe point tries again.
+  // A wait that is in flight began without a scope.
+  wait_.scope = Scope::kUnknown;
+  wait_.link = kNoLink;
   reference_markers_.start_new_ring();
   scopes_.start_new_ring(reference_markers_.frame_count());
 }
@@ -224,8 +249,9 @@ void Recorder::write(const std::optional<Boundary>& boundary) {
   write({boundary->kind, 0, boundary->query_id}, boundary->context, platform::now_ns());
 }
 
-void Recorder::write(const Marker& marker, Context context, int64_t now_ns) {
-  flush_parked();
+[[gnu::noinline, gnu::hot]] void Recorder::write(const Marker& marker, Context context,
+                                                 int64_t now_ns) {
+  if (parked_) flush_parked();
   ring_->append({.kind = marker.kind,
                  .scope = context.scope,
                  .detail = marker.depth,

@@ -61,6 +61,7 @@ class Recorder {
 
   void begin_wait(uint32_t event);
   void end_wait();
+  void mark_if_idle();
   // One is the other, inlined into the begin hook.
   void count_parked();
   void flush_parked();

@@ -73,7 +73,7 @@ class Ring {
 
   static Packed pack(const Record& record, uint64_t position) {
     Scope scope = record.scope;
-    uint64_t reach = record.link == kNoLink ? 0 : position - static_cast<uint64_t>(record.link) + 1;
+    uint64_t reach = record.link == kNoLink ? 0 : position + 1 - static_cast<uint64_t>(record.link);
     if (reach > UINT32_MAX) [[unlikely]] {
       scope = Scope::kUnknown;
       reach = 0;

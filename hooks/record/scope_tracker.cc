@@ -199,7 +199,7 @@ std::optional<Boundary> ScopeTracker::on_reply(const waitlab_signal& signal, int
 std::optional<Boundary> ScopeTracker::on_session_end(int64_t position) {
   if (!state_.serving) return std::nullopt;
   // Unless an error was being cleaned up, nothing shows what a message cut short here was doing.
-  const bool cut_short = owes_boundary_ && error_position_ == kNoLink;
+  const bool cut_short = owes_boundary() && error_position_ == kNoLink;
   return Boundary{RecordKind::kSessionEnd, cut_short ? Context{} : owner_of_message(position)};
 }
 
@@ -253,14 +253,14 @@ Boundary ScopeTracker::fail(int64_t position) {
 
 // A message that left no provisional record needs no marker, which saves most of them.
 std::optional<Boundary> ScopeTracker::end_message(Context context) const {
-  if (!owes_boundary_) return std::nullopt;
+  if (!owes_boundary()) return std::nullopt;
   return Boundary{RecordKind::kMessageEnd, context};
 }
 
 void ScopeTracker::begin_next_message() {
   saw_its_start_ = true;
   analyzed_ = false;
-  owes_boundary_ = false;
+  claimed_scopes_ = 0;
   previous_statement_start_ = state_.statement_start;
   analyzed_query_id_ = 0;
   newest_executor_ = 0;

@@ -24,11 +24,12 @@ struct Boundary {
   int64_t query_id = 0;
 };
 
+constexpr uint32_t scope_bit(Scope scope) { return 1U << static_cast<uint32_t>(scope); }
+
 // Such a record's owner is settled by the next boundary marker.
-constexpr bool is_provisional(Scope scope) {
-  constexpr auto bit = [](Scope it) { return 1U << static_cast<unsigned>(it); };
-  return (bit(scope) & (bit(Scope::kParse) | bit(Scope::kPlan) | bit(Scope::kCommit))) != 0;
-}
+inline constexpr uint32_t kProvisionalScopes =
+    scope_bit(Scope::kParse) | scope_bit(Scope::kPlan) | scope_bit(Scope::kCommit);
+constexpr bool is_provisional(Scope scope) { return (scope_bit(scope) & kProvisionalScopes) != 0; }
 
 class ScopeTracker {
  public:
@@ -38,7 +39,9 @@ class ScopeTracker {
 
   // The context of a record that is about to be written.
   Context for_wait(uint32_t event) {
-    if (frame_count_ != 0) return claim(inside_frames());
+    if (frame_count_ != 0) [[likely]] {
+      return claim(inside_frames());
+    }
     return claim(for_wait_outside_frames(event));
   }
   Context for_marker() { return claim(current()); }
@@ -64,12 +67,15 @@ class ScopeTracker {
   };
 
   Context claim(Context context) {
-    owes_boundary_ |= is_provisional(context.scope);
+    claimed_scopes_ |= scope_bit(context.scope);
     return context;
   }
+  [[nodiscard]] bool owes_boundary() const { return (claimed_scopes_ & kProvisionalScopes) != 0; }
   [[nodiscard]] Context inside_frames() const {
-    if (state_.exiting) return {Scope::kBackground};
-    return cleanup_frame_ != 0 ? cleanup_ : outermost_frame_;
+    if (state_.exiting || cleanup_frame_ != 0) [[unlikely]] {
+      return state_.exiting ? Context{Scope::kBackground} : cleanup_;
+    }
+    return outermost_frame_;
   }
   Context for_wait_outside_frames(uint32_t event);
   [[nodiscard]] Context current() const;
@@ -99,7 +105,7 @@ class ScopeTracker {
   // About the current message.
   bool saw_its_start_ = false;
   bool analyzed_ = false;
-  bool owes_boundary_ = false;
+  uint32_t claimed_scopes_ = 0;
   int64_t previous_statement_start_ = 0;
   int64_t analyzed_query_id_ = 0;
   uintptr_t newest_executor_ = 0;

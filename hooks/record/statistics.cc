@@ -28,11 +28,13 @@ void Statistics::start_over(waitlab_owner owner, uint64_t reset_count) {
   structure_.end_write();
 }
 
-bool Statistics::admit(uint32_t event, EventIndex::Lookup lookup) {
+Statistics::Row* Statistics::find_or_admit(uint32_t event) {
+  const EventIndex::Lookup lookup = index_.find_or_admit(event);
+  if (lookup.outcome == EventIndex::Outcome::kKnown) return &rows_[lookup.row];
   if (lookup.outcome != EventIndex::Outcome::kAdmitted) {
     const bool is_flat = lookup.outcome == EventIndex::Outcome::kFlatOverflow;
     add_as_only_writer(is_flat ? flat_overflow_count_ : lwlock_overflow_count_, 1);
-    return false;
+    return nullptr;
   }
   Row& row = rows_[lookup.row];
   const auto zero = [](platform::Shared<uint64_t>& field) {
@@ -46,7 +48,7 @@ bool Statistics::admit(uint32_t event, EventIndex::Lookup lookup) {
   row.event.store(canonical_event(event), std::memory_order_relaxed);
   // Release: a reader that counts this row sees nothing of the event that had it before.
   row_count_.store(lookup.row + 1, std::memory_order_release);
-  return true;
+  return &row;
 }
 
 bool Statistics::is_held_by(waitlab_owner owner) const {

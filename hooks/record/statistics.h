@@ -16,9 +16,11 @@
 
 namespace waitlab::record {
 
-// Bucket 0 is below 1024 ns, bucket k starts at 2^(k + 9) ns, and the last has no upper edge.
+inline constexpr uint64_t kFirstBucketEndNs = 1024;
+
+// Bucket k starts at 2^(k + 9) ns, except that the first starts at 0. The last has no upper edge.
 constexpr uint32_t wait_bucket(uint64_t duration_ns) {
-  return std::min<uint32_t>(static_cast<uint32_t>(std::bit_width(duration_ns >> 10)),
+  return std::min<uint32_t>(static_cast<uint32_t>(std::bit_width(duration_ns / kFirstBucketEndNs)),
                             WAITLAB_BUCKET_COUNT - 1);
 }
 
@@ -34,23 +36,27 @@ class Statistics {
   void reset();
 
   // Obeys any request for a reset, then counts the wait.
-  void add(uint32_t event, uint64_t duration_ns) {
+  [[gnu::always_inline]] void add(uint32_t event, uint64_t duration_ns) {
     // Relaxed: a request carries no data, and a late sight of it only delays the reset.
     const uint64_t generation = reset_generation_.load(std::memory_order_relaxed);
     if (generation != obeyed_generation_) [[unlikely]] {
       obeyed_generation_ = generation;
       reset();
     }
-    const EventIndex::Lookup lookup = index_.find_or_admit(event);
-    if (lookup.outcome != EventIndex::Outcome::kKnown) [[unlikely]] {
-      if (!admit(event, lookup)) return;
-    }
-    Row& row = rows_[lookup.row];
+    const uint32_t* known = index_.recall(event);
+    Row* const found = known != nullptr ? &rows_[*known] : find_or_admit(event);
+    if (known == nullptr && found == nullptr) return;
+    Row& row = *found;
     add_as_only_writer(row.calls, 1);
     add_as_only_writer(row.total_ns, duration_ns);
     // Relaxed: readers take each field alone.
     if (duration_ns > row.max_ns.peek()) row.max_ns.store(duration_ns, std::memory_order_relaxed);
-    add_as_only_writer(row.buckets[wait_bucket(duration_ns)], 1);
+    // A branch, so that for the shortest waits no address depends on a clock that was just read.
+    if (duration_ns < kFirstBucketEndNs) [[likely]] {
+      add_as_only_writer(row.buckets[0], 1);
+    } else {
+      add_as_only_writer(row.buckets[wait_bucket(duration_ns)], 1);
+    }
   }
 
   // ---- For anyone ----
@@ -69,8 +75,8 @@ class Statistics {
     std::array<platform::Shared<uint64_t>, WAITLAB_BUCKET_COUNT> buckets;
   };
 
-  // Publishes a new row and returns true, or counts an overflow.
-  bool admit(uint32_t event, EventIndex::Lookup lookup);
+  // Publishes a new row if need be. Where there is no room, counts an overflow and returns null.
+  [[gnu::cold]] Row* find_or_admit(uint32_t event);
   void start_over(waitlab_owner owner, uint64_t reset_count);
   [[nodiscard]] bool is_held_by(waitlab_owner owner) const;
 

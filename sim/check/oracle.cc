@@ -80,6 +80,9 @@ class Oracle {
   Oracle(const Run& run, Findings& findings) : run_(run), findings_(findings) {}
 
   SlotTruth derive(uint32_t slot) {
+    for (const Call& call : run_.history.calls[slot])
+      wait_count_ += call.kind == CallKind::kEndWait ? 1 : 0;
+    truth_.lifetime_waits.reserve(wait_count_);
     for (const Call& call : run_.history.calls[slot]) {
       if (!call.inside_another) follow(call);
     }
@@ -165,6 +168,7 @@ class Oracle {
       std::exchange(tenancy_, nullptr)->ends = call.when;
     if (tenancy_ == nullptr && level_ != WAITLAB_OFF) {
       tenancy_ = &truth_.tenancies.emplace_back();
+      tenancy_->waits.reserve(wait_count_ - truth_.lifetime_waits.size());
       tenancy_->owner = owner_;
       tenancy_->starts.began = call.when.began;
     }
@@ -283,6 +287,7 @@ class Oracle {
   const Run& run_;
   Findings& findings_;
   SlotTruth truth_;
+  size_t wait_count_ = 0;
   waitlab_owner owner_{};
   waitlab_level level_ = WAITLAB_OFF;
   TrueRing* ring_ = nullptr;

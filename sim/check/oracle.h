@@ -2,7 +2,7 @@
 // checker, calls the recorder or shares code with it.
 #pragma once
 
-#include <deque>
+#include <list>
 
 #include "sim/check/invariants.h"
 #include "sim/server/simulate.h"
@@ -66,8 +66,8 @@ struct Tenancy : Span {
 };
 
 struct SlotTruth {
-  std::deque<TrueRing> rings;
-  std::deque<Tenancy> tenancies;
+  std::list<TrueRing> rings;
+  std::list<Tenancy> tenancies;
   std::vector<Entry> lifetime_waits;
   std::vector<Entry> transactions;  // `detail` is the signal's kind.
   bool saw_stale = false;           // Any of the slot's own loads was stale.

@@ -12,6 +12,7 @@
 
 #include "sim/engine/fiber.h"
 #include "sim/engine/memory_model.h"
+#include "sim/engine/plain.h"
 
 namespace waitlab::sim {
 
@@ -84,8 +85,6 @@ class Engine {
 
   // ---- Steps ----
 
-  // Whether accesses are plain ones. A long run makes so many that callers skip the calls below.
-  static bool is_plain() { return instance_ != nullptr && !instance_->searching_; }
   // A step that touches no shared memory.
   void pass(const char* what, Site site);
   uint64_t load(Word word, Order order, Site site);
@@ -123,14 +122,15 @@ class Engine {
   [[noreturn]] void stop();
 
  private:
+  static constexpr uint64_t kEnded = UINT64_MAX;  // As a time to wake, later than kForever.
+
   struct Thread {
     Thread() = default;
     explicit Thread(ThreadId thread_id) : fiber(&Engine::thread_main, this), id(thread_id) {}
 
     Fiber fiber;
     ThreadId id = 0;
-    bool running = false;
-    int64_t wake_ns = 0;
+
     uint32_t step = 0;
     uint32_t stale_load_count = 0;
     uint32_t lock_count = 0;
@@ -146,7 +146,12 @@ class Engine {
     bool exclusive;
   };
 
-  Engine() : memory_(arena_) {}
+  Engine() : memory_(arena_) { set_searching(false); }
+
+  void set_searching(bool searching) {
+    searching_ = searching;
+    accesses_are_plain = !searching;
+  }
 
   static void thread_main(void* thread);
   int call_protected(void (*call)(void*), void* argument);
@@ -159,7 +164,7 @@ class Engine {
   [[noreturn]] void report_spinning();
   void give_way();
   void switch_to(Thread& next);
-  void set_wake(Thread& thread, int64_t wake_ns);
+  void set_wake(ThreadId id, uint64_t wake_ns);
   void report(Hazard::Kind kind, std::string detail);
   void judge(MemoryModel::Verdict verdict, Site site);
   MemoryModel::Location& locate(Word word, Site site);
@@ -176,6 +181,8 @@ class Engine {
   Thread* current_ = &main_;
   std::vector<std::unique_ptr<Thread>> threads_;
   uint32_t thread_count_ = 0;  // Of this run.
+  // When each thread next runs. They are together because every switch looks for the earliest.
+  std::array<uint64_t, kThreadsMax> wakes_ns_{};
   Arena arena_;
   MemoryModel memory_;
   uint32_t block_count_ = 0;

@@ -11,7 +11,7 @@ void Engine::report_spinning() {
 
 void Engine::preempt_for(ThreadId chosen) {
   schedule_.push_back({Decision::kPreempt, current_->id, current_->step, chosen});
-  current_->wake_ns = now_ns_;
+  wakes_ns_[current_->id] = now_ns_;
   switch_to(*threads_[chosen]);
   if (stopping_) stop();
 }

@@ -36,26 +36,27 @@ void Engine::spawn(ThreadId id, int64_t start_ns, std::function<void()> body) {
     threads_.push_back(std::make_unique<Thread>(static_cast<ThreadId>(threads_.size())));
   }
   for (; thread_count_ <= id; ++thread_count_) {
+    wakes_ns_[thread_count_] = kEnded;
     threads_[thread_count_]->step = 0;
     threads_[thread_count_]->stale_load_count = 0;
   }
   Thread& thread = *threads_[id];
-  thread.running = true;
+
   thread.lock_count = 0;
   thread.awaited_lock = kLockCount;
   thread.observer = nullptr;
   thread.body = std::move(body);
-  set_wake(thread, start_ns);
+  set_wake(id, start_ns);
   if (options_.strategy != nullptr) memory_.start_thread(id, searching_ ? current_->id : id);
 }
 
-bool Engine::is_running(ThreadId id) const { return id < thread_count_ && threads_[id]->running; }
+bool Engine::is_running(ThreadId id) const { return id < thread_count_ && wakes_ns_[id] != kEnded; }
 
 void Engine::run() {
   memory_.begin_run(block_count_);
-  searching_ = options_.strategy != nullptr;
+  set_searching(options_.strategy != nullptr);
   give_way();
-  searching_ = false;
+  set_searching(false);
   stopping_ = false;
 }
 
@@ -70,26 +71,24 @@ void Engine::thread_main(void* thread) {
     } catch (const RunStopped&) {
       // Whoever stopped the run has recorded why.
     }
-    self.running = false;
-    engine.set_wake(self, kForever);
+    engine.set_wake(self.id, kEnded);
     ++self.step;
     engine.give_way();
   }
 }
 
-void Engine::set_wake(Thread& thread, int64_t wake_ns) {
-  thread.wake_ns = wake_ns;
-  const ThreadSet bit = thread.id < 32 ? 1U << thread.id : 0;
-  able_ = wake_ns == kForever ? able_ & ~bit : able_ | bit;
+void Engine::set_wake(ThreadId id, uint64_t wake_ns) {
+  wakes_ns_[id] = wake_ns;
+  const ThreadSet bit = id < 32 ? 1U << id : 0;
+  able_ = wake_ns >= kForever ? able_ & ~bit : able_ | bit;
 }
 
 void Engine::wake(ThreadId id, int64_t at_ns) {
-  Thread& thread = *threads_[id];
-  if (thread.running && at_ns < thread.wake_ns) set_wake(thread, at_ns);
+  if (is_running(id) && static_cast<uint64_t>(at_ns) < wakes_ns_[id]) set_wake(id, at_ns);
 }
 
 void Engine::block_until(int64_t deadline_ns) {
-  set_wake(*current_, deadline_ns);
+  set_wake(current_->id, deadline_ns);
   ++current_->step;
   give_way();
   if (stopping_) stop();
@@ -97,13 +96,15 @@ void Engine::block_until(int64_t deadline_ns) {
 
 // Runs whoever is next in line, which may be the caller, or the main thread once all have ended.
 void Engine::give_way() {
-  Thread* next = nullptr;
-  for (uint32_t id = 0; id < thread_count_; ++id) {
-    Thread* thread = threads_[id].get();
-    if (thread->running && (next == nullptr || thread->wake_ns < next->wake_ns)) next = thread;
+  ThreadId earliest = 0;
+  uint64_t earliest_ns = kEnded;
+  for (ThreadId id = 0; id < thread_count_; ++id) {
+    earliest = wakes_ns_[id] < earliest_ns ? id : earliest;
+    earliest_ns = std::min(earliest_ns, wakes_ns_[id]);
   }
-  if (next == nullptr) return switch_to(main_);
-  if (next->wake_ns == kForever && !stopping_) {
+  if (earliest_ns == kEnded) return switch_to(main_);
+  Thread* next = threads_[earliest].get();
+  if (earliest_ns == kForever && !stopping_) {
     hazard_ = hazard_.value_or(
         Hazard{Hazard::Kind::kStuck, next->id, "is blocked, and nobody is left to wake it"});
     stopping_ = true;
@@ -120,7 +121,9 @@ void Engine::give_way() {
 
 void Engine::switch_to(Thread& next) {
   // Choosing a sleeper means that everyone else was kept off the CPU until it woke.
-  if (next.wake_ns != kForever) now_ns_ = std::max(now_ns_, next.wake_ns);
+  if (&next != &main_ && wakes_ns_[next.id] < kForever) {
+    now_ns_ = std::max(now_ns_, static_cast<int64_t>(wakes_ns_[next.id]));
+  }
   Thread& previous = *current_;
   current_ = &next;
   if (&next != &previous) previous.fiber.switch_to(next.fiber);

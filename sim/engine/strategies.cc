@@ -126,8 +126,11 @@ ThreadId PctStrategy::preempt(const Point& point, ThreadSet able) {
   ++step_count_;
   if (std::find(change_steps_.begin(), change_steps_.end(), step_count_) != change_steps_.end()) {
     priorities_[point.thread] = --lowest_priority_;
+    last_able_ = 0;
   }
-  return highest(able);
+  if (able != last_able_) last_highest_ = highest(able);
+  last_able_ = able;
+  return last_highest_;
 }
 
 ThreadId PctStrategy::resume(Point /*point*/, ThreadSet able, ThreadId /*usual*/) {

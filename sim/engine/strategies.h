@@ -89,6 +89,8 @@ class PctStrategy final : public SampledStrategy {
   std::array<uint32_t, 4> change_steps_{};  // 0 is unused.
   uint32_t step_count_ = 0;
   int32_t lowest_priority_ = 0;
+  ThreadSet last_able_ = 0;  // The answer stays the same for many steps.
+  ThreadId last_highest_ = 0;
 };
 
 // Visits, depth first, every schedule within its bounds. Run, then call advance(), and repeat.

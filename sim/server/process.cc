@@ -18,7 +18,7 @@ Process::Process(Cluster& cluster, Options options)
       options_(options),
       life_(cluster.history.lives.size()),
       owner_{options.pid != 0 ? options.pid : ++cluster.last_pid, cluster.tick()},
-      subject_state_(cluster.subject.process_size / sizeof(std::max_align_t) + 1),
+      subject_state_(std::make_unique<std::byte[]>(cluster.subject.process_size + 1)),
       own_now_ns_(options.start_ns) {
   cluster.history.lives.push_back({.slot = options.slot, .owner = owner_});
   cluster.engine.set_observer(this);

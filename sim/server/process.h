@@ -117,7 +117,7 @@ class Process final : public Host {
   Call& call_at(size_t index) { return cluster_.history.calls[slot()][index]; }
   Call* current_call() { return current_call_ == kNoCall ? nullptr : &call_at(current_call_); }
   [[nodiscard]] bool is_in_hook() const { return timed_depth_ != 0; }
-  void* subject_state() { return subject_state_.data(); }
+  void* subject_state() { return subject_state_.get(); }
 
   static constexpr size_t kNoCall = SIZE_MAX;
 
@@ -125,7 +125,7 @@ class Process final : public Host {
   const Options options_;
   const size_t life_;
   waitlab_owner owner_{};
-  std::vector<std::max_align_t> subject_state_;
+  std::unique_ptr<std::byte[]> subject_state_;
   volatile uint32_t wait_word_ = 0;
   uint64_t wait_count_ = 0;
   bool in_untimed_wait_ = false;

@@ -9,9 +9,9 @@ namespace waitlab::sim {
 Address AddressPool::take() {
   Address address;
   address.pool_ = this;
-  address.index_ = std::find(taken_.begin(), taken_.end(), false) - taken_.begin();
-  if (address.index_ == taken_.size()) taken_.push_back(false);
-  taken_[address.index_] = true;
+  address.index_ = std::find(taken_.begin(), taken_.end(), 0) - taken_.begin();
+  if (address.index_ == taken_.size()) taken_.push_back(0);
+  taken_[address.index_] = 1;
   return address;
 }
 

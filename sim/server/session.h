@@ -19,7 +19,7 @@ class AddressPool {
       return *this;
     }
     ~Address() {
-      if (pool_ != nullptr) pool_->taken_[index_] = false;
+      if (pool_ != nullptr) pool_->taken_[index_] = 0;
     }
     [[nodiscard]] uintptr_t value() const { return pool_ == nullptr ? 0 : 0x1000 + 0x40 * index_; }
 
@@ -32,7 +32,7 @@ class AddressPool {
   Address take();
 
  private:
-  std::vector<bool> taken_;
+  std::vector<uint8_t> taken_;
 };
 using Address = AddressPool::Address;
 

@@ -3,6 +3,8 @@
 
 #include <waitlab/subject.h>
 
+#include "sim/engine/plain.h"
+
 // As a default argument, this is the caller's position.
 #define WAITLAB_CALLER waitlab_make_site(__builtin_FILE(), __builtin_LINE())
 
@@ -25,10 +27,15 @@ template <typename T>
 class Shared {
  public:
   [[nodiscard]] T load(std::memory_order order, waitlab_site site = WAITLAB_CALLER) const {
+    if (sim::accesses_are_plain) return value_;
     return static_cast<T>(waitlab_load_at(&value_, sizeof(T), seam_order(order), site));
   }
   void store(T value, std::memory_order order, waitlab_site site = WAITLAB_CALLER) {
-    waitlab_store_at(&value_, sizeof(T), static_cast<uint64_t>(value), seam_order(order), site);
+    if (sim::accesses_are_plain) {
+      value_ = value;
+    } else {
+      waitlab_store_at(&value_, sizeof(T), static_cast<uint64_t>(value), seam_order(order), site);
+    }
   }
   T fetch_add(T delta, std::memory_order order, waitlab_site site = WAITLAB_CALLER) {
     return static_cast<T>(waitlab_fetch_add_at(&value_, sizeof(T), delta, seam_order(order), site));
@@ -46,9 +53,11 @@ class Shared {
 };
 
 inline void fence(std::memory_order order, waitlab_site site = WAITLAB_CALLER) {
-  waitlab_fence_at(seam_order(order), site);
+  if (!sim::accesses_are_plain) waitlab_fence_at(seam_order(order), site);
 }
-inline void signal_fence(waitlab_site site = WAITLAB_CALLER) { waitlab_signal_fence_at(site); }
+inline void signal_fence(waitlab_site site = WAITLAB_CALLER) {
+  if (!sim::accesses_are_plain) waitlab_signal_fence_at(site);
+}
 inline int64_t now_ns(waitlab_site site = WAITLAB_CALLER) { return waitlab_now_ns_at(site); }
 
 inline void note_read(const void* address, size_t size, waitlab_site site = WAITLAB_CALLER) {

@@ -30,30 +30,15 @@ void announce(std::string_view what, waitlab_site site) {
   if (host() != nullptr) host()->leave_fast_path(what, site_of(site));
 }
 
-bool is_plain_word(size_t size) { return Engine::is_plain() && (size == 4 || size == 8); }
-
-// Out of line, these two, so that a plain access needs no stack frame.
-[[gnu::noinline]] uint64_t load_step(const void* word, size_t size, waitlab_order order,
-                                     waitlab_site site) {
-  return engine().load(word_of(word, size, site), order_of(order), site_of(site));
-}
-
-[[gnu::noinline]] void store_step(void* word, size_t size, uint64_t value, waitlab_order order,
-                                  waitlab_site site) {
-  engine().store(word_of(word, size, site), value, order_of(order), site_of(site));
-}
-
 }  // namespace
 
 uint64_t waitlab_load_at(const void* word, size_t size, waitlab_order order, waitlab_site site) {
-  if (is_plain_word(size)) return waitlab::sim::Word{const_cast<void*>(word), size}.read();
-  return load_step(word, size, order, site);
+  return engine().load(word_of(word, size, site), order_of(order), site_of(site));
 }
 
 void waitlab_store_at(void* word, size_t size, uint64_t value, waitlab_order order,
                       waitlab_site site) {
-  if (is_plain_word(size)) return waitlab::sim::Word{word, size}.write(value);
-  store_step(word, size, value, order, site);
+  engine().store(word_of(word, size, site), value, order_of(order), site_of(site));
 }
 
 uint64_t waitlab_fetch_add_at(void* word, size_t size, uint64_t delta, waitlab_order order,
@@ -68,15 +53,13 @@ bool waitlab_compare_exchange_at(void* word, size_t size, uint64_t expected, uin
 }
 
 void waitlab_fence_at(waitlab_order order, waitlab_site site) {
-  if (!Engine::is_plain()) engine().fence(order_of(order), site_of(site));
+  engine().fence(order_of(order), site_of(site));
 }
 
-void waitlab_signal_fence_at(waitlab_site site) {
-  if (!Engine::is_plain()) engine().pass("signal fence", site_of(site));
-}
+void waitlab_signal_fence_at(waitlab_site site) { engine().pass("signal fence", site_of(site)); }
 
 int64_t waitlab_now_ns_at(waitlab_site site) {
-  if (!Engine::is_plain()) engine().pass("read the clock", site_of(site));
+  if (!waitlab::sim::accesses_are_plain) engine().pass("read the clock", site_of(site));
   return host() != nullptr ? host()->read_clock() : engine().now_ns();
 }
 

@@ -10,7 +10,7 @@ namespace waitlab::platform {
 // that all of them share one scale.
 bool calibrate_clock();
 
-int64_t system_now_ns();
+[[gnu::noinline]] int64_t system_now_ns();
 
 struct CounterScale {
   static constexpr int kFractionBits = 32;

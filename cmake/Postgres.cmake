@@ -64,13 +64,15 @@ function(waitlab_postgres_module name)
     target_compile_options(${target} PRIVATE ${options})
     target_link_options(${target} PRIVATE ${link_options})
     target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
+    # As one unit, so that the recorder is inlined into the hooks.
     set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+                          UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                           LIBRARY_OUTPUT_DIRECTORY ${WAITLAB_PG_OUTPUT}/${major})
     add_dependencies(${name} ${target})
     install(TARGETS ${target} DESTINATION lib/waitlab/${major})
   endforeach()
 
-  list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  list(TRANSFORM arg_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
   list(TRANSFORM arg_LIBRARIES REPLACE ".+" "$<TARGET_FILE:\\0>")
   string(JOIN "\n" arguments ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -shared -fPIC ${options}
          ${link_options} -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/hooks/include

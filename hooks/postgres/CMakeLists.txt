@@ -1,9 +1,11 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Postgres.cmake)
 
+get_property(record_sources GLOBAL PROPERTY WAITLAB_RECORD_SOURCES)
 waitlab_postgres_module(pg_waitlab
-  SOURCES imports.cc module.cc server_hooks.cc server_process.cc shared_memory.cc sql_statistics.cc
-          sql_totals.cc sql_trace.cc timed_calls.cc
-  LIBRARIES waitlab_record waitlab_attribute waitlab_trace)
+  SOURCES ${record_sources} ../record/native/clock.cc imports.cc module.cc server_hooks.cc
+          server_process.cc shared_memory.cc sql_statistics.cc sql_totals.cc sql_trace.cc
+          timed_calls.cc
+  LIBRARIES waitlab_attribute waitlab_trace)
 
 foreach(file pg_waitlab.control pg_waitlab--0.1.sql)
   configure_file(${file} ${WAITLAB_PG_OUTPUT}/${file} COPYONLY)

@@ -21,27 +21,31 @@ NextHooks next_hooks;
 PQcommMethods watched_transport;
 uint32_t frame_count;
 
-template <typename Call>
-void in_frame(waitlab_frame frame, uint64_t query_id, const QueryDesc* executor, Call call) {
-  const auto observe = [=](waitlab_signal_kind kind) {
-    this_process.observe({.kind = kind,
-                          .frame = frame,
+[[noreturn, gnu::cold, gnu::noinline]] void unwind(const waitlab_signal& signal) {
+  --frame_count;
+  this_process.observe(signal);
+  PG_RE_THROW();
+}
+
+// After a context switch these hooks run cold, and each call or branch costs a miss. Flattening
+// leaves in each hook only the recorder's code for its own signal.
+template <waitlab_frame kFrame, typename Call>
+[[gnu::flatten, gnu::hot]] void in_frame(uint64_t query_id, const QueryDesc* executor, Call call) {
+  const auto signal = [=](waitlab_signal_kind kind) {
+    return waitlab_signal{.kind = kind,
+                          .frame = kFrame,
                           .query_id = static_cast<int64_t>(query_id),
-                          .address = reinterpret_cast<uintptr_t>(executor)});
+                          .address = reinterpret_cast<uintptr_t>(executor)};
   };
-  observe(WAITLAB_ENTER);
+  this_process.observe(signal(WAITLAB_ENTER));
   ++frame_count;
   PG_TRY();
   { call(); }
   PG_CATCH();
-  {
-    --frame_count;
-    observe(WAITLAB_UNWIND);
-    PG_RE_THROW();
-  }
+  { unwind(signal(WAITLAB_UNWIND)); }
   PG_END_TRY();
   --frame_count;
-  observe(WAITLAB_LEAVE);
+  this_process.observe(signal(WAITLAB_LEAVE));
 }
 
 template <typename... Rest>
@@ -54,24 +58,24 @@ void on_analyzed(ParseState* parse_state, Query* query, Rest... rest) {
 template <typename... Rest>
 PlannedStmt* on_plan(Query* query, Rest... rest) {
   PlannedStmt* plan = nullptr;
-  in_frame(WAITLAB_PLANNER, query->queryId, nullptr,
-           [&] { plan = next_hooks.planner(query, rest...); });
+  in_frame<WAITLAB_PLANNER>(query->queryId, nullptr,
+                            [&] { plan = next_hooks.planner(query, rest...); });
   return plan;
 }
 
 template <waitlab_frame kFrame, auto kNext, typename... Rest>
-void on_executor(QueryDesc* executor, Rest... rest) {
-  in_frame(kFrame, executor->plannedstmt->queryId, executor,
-           [&] { (next_hooks.*kNext)(executor, rest...); });
+[[gnu::hot]] void on_executor(QueryDesc* executor, Rest... rest) {
+  in_frame<kFrame>(executor->plannedstmt->queryId, executor,
+                   [&] { (next_hooks.*kNext)(executor, rest...); });
 }
 
 template <typename... Rest>
 void on_utility(PlannedStmt* statement, Rest... rest) {
-  in_frame(WAITLAB_UTILITY, statement->queryId, nullptr,
-           [&] { next_hooks.utility(statement, rest...); });
+  in_frame<WAITLAB_UTILITY>(statement->queryId, nullptr,
+                            [&] { next_hooks.utility(statement, rest...); });
 }
 
-void on_transaction_event(XactEvent event, void* /*argument*/) {
+[[gnu::flatten, gnu::hot]] void on_transaction_event(XactEvent event, void* /*argument*/) {
   switch (event) {
     case XACT_EVENT_COMMIT:
     case XACT_EVENT_PARALLEL_COMMIT: return this_process.observe({.kind = WAITLAB_COMMITTED});
@@ -92,7 +96,7 @@ void on_statement_freed(void* address) {
 
 // The address that Binds of the statement just parsed will show as their query string, or 0.
 // Nothing documents where to find it, so both the context's name and its text are checked.
-uintptr_t watch_parsed_statement() {
+[[gnu::noinline]] uintptr_t watch_parsed_statement() {
   MemoryContext context = CacheMemoryContext->firstchild;
   if (context == nullptr || std::strcmp(context->name, "CachedPlanSource") != 0) return 0;
   if (context->ident == nullptr || debug_query_string == nullptr) return 0;
@@ -105,7 +109,7 @@ uintptr_t watch_parsed_statement() {
   return reinterpret_cast<uintptr_t>(context->ident);
 }
 
-int on_reply(char type, const char* body, size_t size) {
+[[gnu::flatten, gnu::hot]] int on_reply(char type, const char* body, size_t size) {
   // Inside a frame no reply ends anything, and that is where the rows are sent.
   if (frame_count == 0) {
     if (this_process.is_tracing()) {

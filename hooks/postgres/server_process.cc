@@ -59,15 +59,15 @@ void ServerProcess::recover_from_error() {
   if (recorder_ != nullptr) recorder_->wait_point().recover();
 }
 
-void ServerProcess::before_call() {
+[[gnu::noinline, gnu::hot]] void ServerProcess::before_call() {
   if (is_tracing()) refresh_state();
   timer_.before_call(*recorder_);
 }
 
-void ServerProcess::after_call() { timer_.after_call(*recorder_); }
+[[gnu::noinline, gnu::hot]] void ServerProcess::after_call() { timer_.after_call(*recorder_); }
 
 // It only reads variables, so it is safe wherever a wait is.
-void ServerProcess::refresh_state() {
+[[gnu::noinline, gnu::hot]] void ServerProcess::refresh_state() {
   const PortalData* portal = ActivePortal;
   state_.reading = pq_is_reading_msg();
   state_.transaction = transaction_state();

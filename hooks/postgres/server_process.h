@@ -21,7 +21,8 @@ class ServerProcess {
 
   void observe(const waitlab_signal& signal) {
     if (recorder_ == nullptr) return;
-    if (level_ != WAITLAB_OFF) refresh_state();
+    // The recorder judges a frame's end by its start, so a return needs no fresh state.
+    if (level_ != WAITLAB_OFF && signal.kind != WAITLAB_LEAVE) refresh_state();
     recorder_->observe(signal);
   }
   void ready_for_query() { state_.serving = MyBackendType == B_BACKEND; }

@@ -45,7 +45,7 @@ std::array<void*, kBlockingCalls.size()> original_calls;
 void* original_sem_trywait;
 
 template <size_t kIndex>
-Word timed_call(Word a, Word b, Word c, Word d, Word e, Word f) {
+[[gnu::hot]] Word timed_call(Word a, Word b, Word c, Word d, Word e, Word f) {
   const auto call = reinterpret_cast<BlockingCall>(original_calls[kIndex]);
   if (!this_process.should_time_call()) return call(a, b, c, d, e, f);
   this_process.before_call();

@@ -14,20 +14,24 @@ start_server main "shared_preload_libraries = pg_waitlab" "autovacuum = off"
 for server in stock twin; do start_server "$server" "autovacuum = off"; done
 for server in main stock twin; do pgbench -h "$scratch/$server" -i -q 2>/dev/null; done
 
-# throughput SERVER OPTIONS
+# throughput SERVER CAPTURE. A server without the extension ignores the setting.
 throughput() {
-  PGOPTIONS=$2 pgbench -h "$scratch/$1" -n -S -M prepared -T "$seconds" | awk '/^tps/ { print $3 }'
+  PGOPTIONS="-c pg_waitlab.capture=$2" pgbench -h "$scratch/$1" -n -S -M prepared -T "$seconds" |
+    awk '/^tps/ { print $3 }'
 }
 
 for ((pair = 0; pair < pair_count; ++pair)); do
   for contender in noise off trace; do
     # Every backend of one postmaster has the same addresses, which can be lucky or unlucky.
     server=$([[ $contender == noise ]] && echo twin || echo main)
-    for it in stock "$server"; do "${as_server[@]}" pg_ctl restart -s -D "$it" -l "$it.log"; done
-    throughput stock "" >baseline &
-    throughput "$server" "-c pg_waitlab.capture=$contender" >measured
-    wait $!
-    paste measured baseline | awk '{ printf "%+.2f\n", 100 * ($1 / $2 - 1) }' >>"$contender.changes"
+    # Whichever server goes first is a little faster, so they take turns.
+    order=(stock "$server")
+    ((pair % 2 == 0)) || order=("$server" stock)
+    for it in "${order[@]}"; do "${as_server[@]}" pg_ctl restart -s -D "$it" -l "$it.log"; done
+    for it in "${order[@]}"; do throughput "$it" "$contender" >"$it.tps" & done
+    wait
+    paste "$server.tps" stock.tps |
+      awk '{ printf "%+.2f\n", 100 * ($1 / $2 - 1) }' >>"$contender.changes"
   done
 done
 

@@ -49,11 +49,15 @@ std::vector<NamedScenario> read_scenarios(const std::vector<std::string>& paths)
   return scenarios;
 }
 
+// The two judges may well object to the same waits.
+uint64_t wrong_wait_count(const sim::RuleScore& score) { return std::max(score.wrong_count, score.by_client.wrong_count); }
+
 Json score_json(const sim::RuleScore& score) {
   return {{"waits", score.wait_count},
           {"wrong_waits", score.wrong_count},
           {"wrong_ns", score.wrong_ns},
-          {"unknown_ns", score.unknown_ns}};
+          {"unknown_ns", score.unknown_ns},
+ {"by_client", {{"waits", score.by_client.wait_count}, {"wrong_waits", score.by_client.wrong_count}}}};
 }
 
 class ConformCommand final : public Command {
@@ -117,7 +121,7 @@ class ConformCommand final : public Command {
     if (result.status == ConformanceStatus::kMatched) {
       ++matched_count_;
       if (result.attempt_count > 1) ++slowed_count_;
-      exact_wrong_count_ += result.exact.wrong_count;
+      exact_wrong_count_ += wrong_wait_count(result.exact);
       entry["rules"] = {{"reference", score_json(result.reference)},
                         {"exact", score_json(result.exact)}};
     } else if (result.status == ConformanceStatus::kSkipped) {
@@ -132,13 +136,13 @@ class ConformCommand final : public Command {
 
   void print_result(const NamedScenario& it, const char* status, const sim::Conformance& result) {
     const bool matched = result.status == ConformanceStatus::kMatched;
-    if (it.is_generated && matched && result.exact.wrong_count == 0) return;
+    if (it.is_generated && matched && wrong_wait_count(result.exact) == 0) return;
     limits_.clear_progress();
     std::cout << absl::StrFormat("%-10s  %s", status, it.name);
     for (const auto& [rule, score] :
          {std::pair("reference", result.reference), std::pair("exact", result.exact)}) {
-      if (score.wrong_count == 0) continue;
-      std::cout << "; the " << rule << " rule is wrong about " << format_duration(score.wrong_ns);
+      if (wrong_wait_count(score) == 0) continue;
+      std::cout << "; the " << rule << " rule is wrong about " << (score.wrong_count != 0 ? format_duration(score.wrong_ns) : count_of(score.by_client.wrong_count, "wait"));
     }
     if (result.status == ConformanceStatus::kSkipped) std::cout << ": " << result.detail;
     if (result.status == ConformanceStatus::kMismatched) {

@@ -20,7 +20,9 @@ expect_json '(.skipped | length) <= 3 and .matched + (.skipped | length) == .sce
 expect_json '[.results[] | select(.name | test("/a0[1-9]-")) | .rules.reference.wrong_waits > 0]
   | length == 9 and all'
 expect_json '.results[] | select(.name | contains("a04-pipelined-parse")) | .rules
-  | .reference.wrong_ns >= 4000000 and .exact.wrong_ns == 0 and .exact.unknown_ns == 0'
+  | .reference.wrong_ns >= 4000000 and .exact.wrong_ns == 0 and .exact.unknown_ns == 0
+    and .reference.by_client == {waits: 2, wrong_waits: 1}
+    and .exact.by_client == {waits: 2, wrong_waits: 0}'
 expect_nothing_left
 
 echo "the other version's model is told apart, and what cannot be staged does not pass"

@@ -95,8 +95,8 @@ class Comparer {
                                            const Twin* leader) const {
     const WaitNamer name_wait = [&](const EventName& name) -> std::optional<std::string> {
       if (is_model && is_stated(name.label())) return name.label();
-      if (is_model || !name.event.starts_with(stager::kStagedPrefix)) return derived_name(name);
-      return stated_.at(static_cast<uint32_t>(std::stoul(name.event.substr(name.event.find(' ')))));
+      const std::optional<uint32_t> action = is_model ? std::nullopt : staged_action(name);
+      return action ? stated_.at(*action) : derived_name(name);
     };
     const Trace& trace = is_model ? judge_.trace() : server_;
     if (leader == nullptr) return transcribe(trace, backend, name_wait);
@@ -187,7 +187,7 @@ class Comparer {
         sink.charge(*twin->model, *wait, account);
       }
     };
-    RuleScore score;
+    RuleScore score = {.by_client = judge_by_what_was_sent(input_.scenario, input_.program, input_.performance, rule.rule)};
     for (const Charge& charge : judge_.judge({rule.name, rule.standard, translate}).charges) {
       const Row& wait = judge_.trace().backends[charge.backend].rows[charge.row];
       ++score.wait_count;

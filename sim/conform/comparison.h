@@ -1,8 +1,7 @@
 // Sets what a real server recorded beside the model's run of the same scenario.
 #pragma once
 
-#include "sim/check/judge.h"
-#include "sim/conform/player.h"
+#include "sim/conform/client_oracle.h"
 
 namespace waitlab::sim {
 
@@ -12,6 +11,7 @@ struct RuleScore {
   uint64_t wrong_count = 0;
   int64_t wrong_ns = 0;
   int64_t unknown_ns = 0;
+ ClientScore by_client;
 };
 
 struct Comparison {

@@ -22,6 +22,8 @@ Claims::Claims(const BackendTrace& backend) : rows_(backend.rows), of_rows_(back
     if (index != 0 && rows_[index].seq - 1 != rows_[index - 1].seq) note_gap();
     scan(index);
   }
+  // Whatever is still open when the trace ends has rows to come.
+  note_gap();
 }
 
 Claims::OfRow Claims::of_row(size_t index) const {
@@ -45,6 +47,8 @@ void Claims::scan(size_t index) {
   const Row& row = rows_[index];
   if (is_boundary(row.kind)) return scan_boundary(index);
   OfRow& of_row = of_rows_[index];
+  if (row.scope >= Scope::kBackground && row.scope <= Scope::kIdleInTransaction)
+    saw_message_start_ = true;
   switch (row.scope) {
     case Scope::kNone:
     case Scope::kUnknown: break;
@@ -92,8 +96,10 @@ void Claims::scan_boundary(size_t index) {
     note_unknown_message();
   }
   of_rows_[index] = of_row;
+  committing_.clear();
   const bool is_execution = claims_[of_row.claim].kind == Kind::kExecution;
   settle(of_row.claim, of_row.phase, of_row.phase, is_execution ? Phase::kCommit : of_row.phase);
+  saw_message_start_ = true;
   if (row.kind == RecordKind::kSessionEnd) end_session();
 }
 
@@ -133,7 +139,7 @@ ClaimId Claims::execution_of(size_t index) {
   if (Claim& parse = claims_[claim.other]; parse.kind == Kind::kParse) {
     parse.kind = claim.epoch == epoch_ ? Kind::kFirstExecution : Kind::kUnknown;
     parse.other = id;
-    claim.lost_rows = claim.lost_rows || !parse.has_anchor;
+    claim.lost_rows = claim.lost_rows || parse.lost_rows || !parse.has_anchor;
   }
   return id;
 }
@@ -146,6 +152,7 @@ ClaimId Claims::message_of(size_t index) {
 }
 
 void Claims::settle(ClaimId claim, Phase before_analysis, Phase after_analysis, Phase committing) {
+  if (!saw_message_start_) claims_[claim].lost_rows = true;
   for (const size_t index : provisional_rows_) {
     const Scope scope = rows_[index].scope;
     of_rows_[index] = {claim, scope == Scope::kParse  ? before_analysis
@@ -157,8 +164,11 @@ void Claims::settle(ClaimId claim, Phase before_analysis, Phase after_analysis, 
 
 void Claims::note_gap() {
   ++epoch_;
+  saw_message_start_ = false;
   provisional_rows_.clear();
   for (const ClaimId id : in_transaction_) claims_[id].lost_rows = true;
+  for (const ClaimId id : committing_) claims_[id].lost_rows = true;
+  committing_.clear();
   // Any of these that is still undecided stays so, unless its portal is seen to run.
   in_transaction_.clear();
 }
@@ -177,12 +187,14 @@ void Claims::end_transaction() {
   for (const ClaimId id : in_transaction_) {
     Claim& claim = claims_[id];
     if (claim.kind == Kind::kBind && claim.epoch == epoch_) claim.kind = Kind::kMessage;
+    committing_.push_back(id);
   }
   in_transaction_.clear();
 }
 
 void Claims::end_session() {
   end_transaction();
+  committing_.clear();
   for (; first_of_session_ < claims_.size(); ++first_of_session_) {
     Claim& claim = claims_[first_of_session_];
     if (claim.kind == Kind::kParse && claim.epoch == epoch_) claim.kind = Kind::kMessage;

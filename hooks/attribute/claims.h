@@ -72,6 +72,8 @@ class Claims {
   std::unordered_map<int64_t, ClaimId> lost_anchors_;
   std::vector<size_t> provisional_rows_;
   std::vector<ClaimId> in_transaction_;  // Its Binds and executions.
+  std::vector<ClaimId> committing_;      // The same, from its end until the next boundary.
+  bool saw_message_start_ = false;       // No row of the current message is lost.
   uint32_t epoch_ = 0;
   size_t first_of_session_ = 0;
 };

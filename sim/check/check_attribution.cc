@@ -119,18 +119,29 @@ void check_charged_once(const Judge& judge, Cut cut, const NamedRule& rule, cons
   findings.violate(Invariant::kChargedOnce, "the " + rule.name + " rule skips or repeats a wait");
 }
 
-// On a whole trace, each execution is listed once, and its covered time is that of its own waits.
-void check_executions(const Run& run, const Judge& judge, const Verdict& verdict,
+// By owner, over the uncut trace. A worker's waits are no part of its leader's time.
+std::vector<int64_t> true_wait_times_ns(const Run& run, const Judge& judge) {
+  std::vector<int64_t> waited_ns(run.history.requests.size());
+  for (size_t backend = 0; backend < judge.trace().backends.size(); ++backend) {
+    const std::vector<Row>& rows = judge.trace().backends[backend].rows;
+    for (size_t row = 0; row < rows.size(); ++row) {
+      const Call* cause = judge.cause(backend, row);
+      if (!rows[row].is_wait() || cause == nullptr || cause->in_worker) continue;
+      waited_ns[judge.truth(backend, row).owner] += rows[row].value;
+    }
+  }
+  return waited_ns;
+}
+
+// An execution that is called whole covers exactly its own waits. Unless the trace was cut, each is
+// listed once, and is whole.
+void check_executions(const Run& run, const Judge& judge, bool was_cut,
                       const std::vector<Execution>& executions, Findings& findings) {
   const std::vector<Request>& requests = run.history.requests;
-  std::vector<int64_t> waited_ns(requests.size());
-  for (const Charge& charge : verdict.charges) {
-    if (judge.cause(charge.backend, charge.row)->in_worker) continue;
-    waited_ns[judge.truth(charge.backend, charge.row).owner] +=
-        judge.trace().backends[charge.backend].rows[charge.row].value;
-  }
+  const std::vector<int64_t> waited_ns = true_wait_times_ns(run, judge);
   std::vector<bool> listed(requests.size());
   for (const Execution& execution : executions) {
+    if (was_cut && !execution.whole) continue;
     const Call* opener =
         judge.opener({.bucket = Bucket::kStatement, .pid = execution.pid, .seq = execution.seq});
     const OwnerId owner =
@@ -145,7 +156,7 @@ void check_executions(const Run& run, const Judge& judge, const Verdict& verdict
     }
     listed[owner] = true;
   }
-  for (OwnerId owner = kFirstRequest; owner < requests.size(); ++owner) {
+  for (OwnerId owner = kFirstRequest; !was_cut && owner < requests.size(); ++owner) {
     if (requests[owner].is_execution && !listed[owner]) {
       findings.violate(Invariant::kExecutionsTimed, "the exact rule leaves out an execution");
     }
@@ -236,8 +247,8 @@ void check_attribution(const Run& run, const Judge& judge, Cut cut, Findings& fi
                               "the exact rule has no answer for " + wait_text(judge, charge));
     }
   }
-  if (!shortened && verdict.unknown_ns == 0 && traced_throughout(run, judge)) {
-    check_executions(run, judge, verdict, executions, findings);
+  if ((shortened || verdict.unknown_ns == 0) && traced_throughout(run, judge)) {
+    check_executions(run, judge, shortened.has_value(), executions, findings);
   }
 }
 

@@ -11,14 +11,13 @@ else()
   target_link_libraries(waitlab_fuzz INTERFACE waitlab_fuzz_replay)
 endif()
 
-# The engine's and the checkers' own branches are no guide, and tracing them is most of a run's
-# cost. Their probes speak for them. Comparisons help only where the input is text.
+# The test-bed's own branches are no guide to the code under test, and tracing them is most of a
+# run's cost. Its probes speak for it. Comparisons help only where the input is text.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
-  foreach(target waitlab_engine waitlab_subject waitlab_check waitlab_campaign)
+  foreach(target waitlab_engine waitlab_subject waitlab_server waitlab_check waitlab_campaign)
     target_compile_options(${target} PRIVATE -fno-sanitize=fuzzer-no-link)
   endforeach()
-  foreach(target waitlab_server waitlab_builtin waitlab_attribute waitlab_scenario waitlab_ring
-                 waitlab_fuzz)
+  foreach(target waitlab_builtin waitlab_attribute waitlab_scenario waitlab_ring waitlab_fuzz)
     target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp,indirect-calls)
   endforeach()
 endif()

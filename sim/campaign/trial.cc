@@ -16,16 +16,35 @@ uint32_t expected_step_count(const Scenario& scenario) {
   return static_cast<uint32_t>(std::min<uint64_t>(count, 50'000));
 }
 
-void run_schedule(const Scenario& scenario, Strategy& strategy, const TrialOptions& options,
-                  Trial& trial) {
-  const Run run = options.run(scenario, {.subject = options.subject, .strategy = &strategy});
+// Returns the schedule that the strategy made.
+Schedule run_schedule(const Scenario& scenario, Strategy& strategy, const TrialOptions& options,
+                      Trial& trial) {
+  Run run = options.run(scenario, {.subject = options.subject, .strategy = &strategy});
   Findings findings = check_run(scenario, run);
   ++trial.schedule_count;
   trial.digest = scramble(trial.digest + run.digest());
   trial.probes |= findings.probes;
-  if (!findings.violation) return;
-  trial.failure = {std::move(*findings.violation), scenario};
-  trial.failure->scenario.schedule = run.schedule;
+  if (findings.violation) {
+    trial.failure = {std::move(*findings.violation), scenario};
+    trial.failure->scenario.schedule = run.schedule;
+  }
+  return std::move(run.schedule);
+}
+
+// A race that is rarely reached shows a weak order only under the right stale loads, which are rare
+// too. So once a run has reached one, it is repeated with others.
+void revisit_rare_race(const Scenario& scenario, const Schedule& schedule, Choices& choices,
+                       const TrialOptions& options, Trial& trial) {
+  constexpr uint64_t kRevisitCount = 32;
+  constexpr ProbeSet kRareRaces = probe_bit(Probe::kResetRacedSuccessor) |
+                                  probe_bit(Probe::kReaderLapped) |
+                                  probe_bit(Probe::kCursorOutlivedRing);
+  if ((trial.probes & kRareRaces) == 0 || scenario.settings.weak_memory == 0) return;
+  while (!trial.failure &&
+         trial.schedule_count < std::min(options.schedules_max, 1 + kRevisitCount)) {
+    RestaleStrategy strategy(choices, schedule);
+    run_schedule(scenario, strategy, options, trial);
+  }
 }
 
 void run_exhaustively(const Scenario& scenario, ExhaustiveStrategy::Bounds bounds,
@@ -58,13 +77,18 @@ Trial run_trial(Choices choices, const TrialOptions& options) {
   }
   if (search == Search::kExhaustive) {
     run_exhaustively(scenario, options.bounds, options.schedules_max, options, trial);
-  } else if (search == Search::kPct) {
+    return trial;
+  }
+  Schedule first;
+  if (search == Search::kPct) {
     PctStrategy strategy(schedule, expected_step_count(scenario));
-    run_schedule(scenario, strategy, options, trial);
+    first = run_schedule(scenario, strategy, options, trial);
   } else {
     RandomStrategy strategy(schedule);
-    run_schedule(scenario, strategy, options, trial);
+    first = run_schedule(scenario, strategy, options, trial);
   }
+  if (generated && options.search == Search::kMixed)
+    revisit_rare_race(scenario, first, schedule, options, trial);
   return trial;
 }
 

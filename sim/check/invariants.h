@@ -94,6 +94,7 @@ inline constexpr std::array kProbeNames = {WAITLAB_PROBES(WAITLAB_NAME)};
 
 using ProbeSet = uint64_t;
 static_assert(kProbeNames.size() <= 64);
+constexpr ProbeSet probe_bit(Probe probe) { return ProbeSet{1} << static_cast<int>(probe); }
 
 struct Violation {
   Invariant invariant;
@@ -109,9 +110,7 @@ struct Findings {
   void violate(Invariant invariant, std::string detail) {
     if (!violation) violation = {invariant, std::move(detail)};
   }
-  void reach(Probe probe, bool reached = true) {
-    probes |= ProbeSet{reached} << static_cast<int>(probe);
-  }
+  void reach(Probe probe, bool reached = true) { probes |= reached ? probe_bit(probe) : 0; }
 
   std::optional<Violation> violation;
   ProbeSet probes = 0;

@@ -158,6 +158,7 @@ bool Judge::is_right_exactly(const Account& account, Label truth) const {
 
 Verdict Judge::judge(const NamedRule& rule, const Trace& seen) const {
   Verdict verdict;
+  verdict.charges.reserve(32);
   CallbackSink sink([&](const BackendTrace& of, const Row& wait, const Account& account) {
     const size_t backend = backend_of(of.pid);
     if (causes_[backend].empty()) return;

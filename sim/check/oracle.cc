@@ -189,6 +189,7 @@ class Oracle {
                       std::min(earlier.ends.returned, call.when.returned)};
     }
     ring_ = &truth_.rings.emplace_back();
+    ring_->entries.reserve(2 * wait_count_);
     ring_->starts = call.when;
     ring_->pid = owner_.pid;
     markers_.new_ring();

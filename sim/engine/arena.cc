@@ -20,6 +20,17 @@ void* reserve_address_space() {
   return memory;
 }
 
+// Most of a block goes unused, and looking is cheaper than writing. Blocks start on a line, and
+// the gap after each is longer than one.
+__attribute__((no_sanitize("address", "undefined"))) void zero_lines(char* start, size_t size) {
+  using Quarter [[gnu::vector_size(kAlignment / 4), gnu::may_alias]] = uint64_t;
+  auto* const end = reinterpret_cast<Quarter*>(start + size);
+  for (auto* line = reinterpret_cast<Quarter*>(start); line < end; line += 4) {
+    const Quarter any = line[0] | line[1] | line[2] | line[3];
+    if ((any[0] | any[1]) != 0) line[0] = line[1] = line[2] = line[3] = Quarter{};
+  }
+}
+
 size_t padded(size_t size) { return (size + 2 * kAlignment - 1) / kAlignment * kAlignment; }
 
 }  // namespace
@@ -46,7 +57,7 @@ void Arena::reset() {
 void* Arena::allocate(size_t size) {
   if (size > kBytesMax || padded(size) > kBytesMax - used_bytes_) return nullptr;
   char* const start = memory_ + used_bytes_;
-  if (used_bytes_ < dirty_bytes_) std::memset(start, 0, std::min(size, dirty_bytes_ - used_bytes_));
+  if (used_bytes_ < dirty_bytes_) zero_lines(start, std::min(size, dirty_bytes_ - used_bytes_));
   ASAN_POISON_MEMORY_REGION(start + size, padded(size) - size);
   blocks_.push_back({used_bytes_, size});
   used_bytes_ += padded(size);

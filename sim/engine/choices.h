@@ -44,6 +44,11 @@ class Choices {
   uint32_t between(uint32_t min, uint32_t max) { return min + below(max - min + 1); }
   bool chance(uint32_t times, uint32_t out_of) { return below(out_of) >= out_of - times; }
 
+  // A bias that only a blind search needs. It draws nothing, and is never true of a fuzzer's bytes.
+  [[nodiscard]] bool blindly_one_in(uint32_t out_of) const {
+    return seeded_ && scramble(~state_ + 1) % out_of == 0;
+  }
+
   template <typename List>
   const auto& one_of(const List& list) {
     return list[below(static_cast<uint32_t>(std::size(list)))];

@@ -76,6 +76,8 @@ class Engine {
   // REQUIRES: `id` is not running. May be called from another thread.
   void spawn(ThreadId id, int64_t start_ns, std::function<void()> body);
   [[nodiscard]] bool is_running(ThreadId id) const;
+  // 0 outside a run.
+  [[nodiscard]] ThreadId current_thread() const { return current_->id; }
   [[nodiscard]] int64_t now_ns() const { return now_ns_; }
   // Returns at the deadline, or earlier after a wake().
   void block_until(int64_t deadline_ns);

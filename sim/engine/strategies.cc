@@ -111,6 +111,15 @@ PctStrategy::PctStrategy(Choices& choices, uint32_t expected_step_count)
   for (uint32_t change = 0; change < change_count; ++change) {
     change_steps_[change] = choices.between(1, std::max(expected_step_count, 1U));
   }
+  next_change_step_ = first_change_after(0);
+}
+
+uint32_t PctStrategy::first_change_after(uint32_t step) const {
+  uint32_t first = UINT32_MAX;
+  for (const uint32_t change : change_steps_) {
+    if (change > step) first = std::min(first, change);
+  }
+  return first;
 }
 
 ThreadId PctStrategy::highest(ThreadSet able) const {
@@ -123,8 +132,8 @@ ThreadId PctStrategy::highest(ThreadSet able) const {
 }
 
 ThreadId PctStrategy::preempt(const Point& point, ThreadSet able) {
-  ++step_count_;
-  if (std::find(change_steps_.begin(), change_steps_.end(), step_count_) != change_steps_.end()) {
+  if (++step_count_ == next_change_step_) {
+    next_change_step_ = first_change_after(step_count_);
     priorities_[point.thread] = --lowest_priority_;
     last_able_ = 0;
   }

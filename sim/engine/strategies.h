@@ -84,13 +84,32 @@ class PctStrategy final : public SampledStrategy {
 
  private:
   [[nodiscard]] ThreadId highest(ThreadSet able) const;
+  [[nodiscard]] uint32_t first_change_after(uint32_t step) const;
 
   std::array<int32_t, kSearchThreadsMax> priorities_{};
   std::array<uint32_t, 4> change_steps_{};  // 0 is unused.
   uint32_t step_count_ = 0;
+  uint32_t next_change_step_ = 0;
   int32_t lowest_priority_ = 0;
   ThreadSet last_able_ = 0;  // The answer stays the same for many steps.
   ThreadId last_highest_ = 0;
+};
+
+// Follows a schedule's preemptions and faults, and draws its stale loads afresh.
+class RestaleStrategy final : public SampledStrategy {
+ public:
+  RestaleStrategy(Choices& choices, const Schedule& schedule)
+      : SampledStrategy(choices), replay_(schedule) {}
+  ThreadId preempt(const Point& point, ThreadSet able) override {
+    return replay_.preempt(point, able);
+  }
+  ThreadId resume(Point point, ThreadSet able, ThreadId usual) override {
+    return replay_.resume(point, able, usual);
+  }
+  bool fault(Point point, Decision fault) override { return replay_.fault(point, fault); }
+
+ private:
+  ReplayStrategy replay_;
 };
 
 // Visits, depth first, every schedule within its bounds. Run, then call advance(), and repeat.

@@ -141,6 +141,7 @@ class ExchangeGenerator {
 
   void add_client(uint32_t index) {
     steps_ = &scenario_.actors.emplace_back(Actor{.name = index == 0 ? "app" : "other"}).steps;
+    steps_->reserve(32);
     names_.clear();
     portals_.clear();
     const uint32_t pauses_in_8 = choices_.one_of(std::array{0U, 1U, 2U, 4U, 7U});

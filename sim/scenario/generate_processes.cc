@@ -60,6 +60,7 @@ class ProcessGenerator {
       : choices_(choices), focus_(focus), scenario_(scenario) {}
 
   void generate() {
+    scenario_.actors.reserve(4);
     draw_settings();
     draw_events();
     // Now and then a second focus is mixed in, for the bugs that need both.
@@ -71,7 +72,11 @@ class ProcessGenerator {
       const bool dropped = i != 0 && weight != 0 && choices_.chance(1, 4);
       (kTastes[i].for_writer ? writer_weights_ : reader_weights_)[i] = dropped ? 0 : weight;
     }
-    if (focus_ != Focus::kServer && choices_.chance(1, 3)) narrow_to_one_race();
+    // Many of the reference patch's bugs came as a slot changed hands.
+    const bool is_succession = focus_ == Focus::kLifecycle && choices_.blindly_one_in(2);
+    if (is_succession || (focus_ != Focus::kServer && choices_.chance(1, 3))) {
+      narrow_to_one_race(is_succession);
+    }
     writer_count_ = static_cast<uint32_t>(scenario_.actors.size());
     if (focus_ != Focus::kServer) {
       writer_weights_[0] += 1;
@@ -87,12 +92,13 @@ class ProcessGenerator {
 
   // One operation of the reader's, over and over, against one of the writer's between its waits. A
   // window of a few steps is rarely hit by an operation that comes up once.
-  void narrow_to_one_race() {
+  void narrow_to_one_race(bool is_succession) {
     if (reader_weights_ == Weights{}) return;
     Weights disturbances = writer_weights_;
     disturbances[0] = 1;  // Waits are there in any case.
     const size_t reading = choices_.weighted(reader_weights_);
-    const size_t writing = choices_.weighted(disturbances);
+    const size_t writing =
+        is_succession ? index_of(Verb::kRestart) : choices_.weighted(disturbances);
     reader_weights_ = writer_weights_ = {};
     reader_weights_[reading] = 1;
     writer_weights_[writing] = 4;
@@ -133,6 +139,7 @@ class ProcessGenerator {
   // A few events, so that they repeat: ordinary ones, tranches that collide, and ones at or past
   // the edge of the flat table.
   void draw_events() {
+    events_.reserve(6);
     do {
       uint32_t event = event_code("IO", "DataFileRead") + choices_.below(3);
       switch (choices_.below(8)) {
@@ -159,6 +166,7 @@ class ProcessGenerator {
 
   void add_writer(uint32_t index) {
     Actor actor = {.name = index == 0 ? "writer" : "writer2", .is_client = false};
+    actor.steps.reserve(16);
     if (focus_ == Focus::kIo && choices_.chance(1, 3))
       actor.backend_type = choices_.below(kBackendTypeNames.size());
     if (scenario_.settings.capture == WAITLAB_OFF) {
@@ -181,6 +189,7 @@ class ProcessGenerator {
 
   void add_reader(uint32_t index) {
     Actor actor = {.name = index == 0 ? "reader" : "reader2", .is_client = false};
+    actor.steps.reserve(8);
     // Left to itself a reader is done long before its writer, so some take their time.
     const bool is_paced = is_narrow_ && choices_.chance(1, 2);
     do {

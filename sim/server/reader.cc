@@ -10,13 +10,17 @@ namespace {
 // How often a reader tries again when a writer is in its way.
 constexpr int kReadAttemptsMax = 3;
 
-// Uninitialised, since a subject fills only the few rows that it has.
-template <typename Row>
-std::unique_ptr<Row[]> buffer_of(size_t size) {
-  return std::unique_ptr<Row[]>(new Row[size]);
-}
-
 }  // namespace
+
+// Each thread keeps these from run to run, since they are large and a subject fills few rows.
+template <typename Row>
+Row* Reader::buffer_of(size_t size) const {
+  static std::array<std::vector<Row>, Engine::kThreadsMax> buffers;
+  std::vector<Row>& buffer = buffers[cluster_.engine.current_thread()];
+  if (buffer.size() < size) buffer = std::vector<Row>(size);
+  // From its end, so that a sanitizer sees an overrun.
+  return buffer.data() + (buffer.size() - size);
+}
 
 template <typename Kind, typename Work>
 Kind& Reader::visit(std::vector<Kind>& log, Kind entry, uint32_t slot, Work work) {
@@ -56,8 +60,8 @@ waitlab_cursor Reader::read_trace(uint32_t slot, waitlab_cursor from, uint32_t l
   const size_t capacity =
       limit != 0 ? limit
                  : std::min<size_t>(written_max, cluster_.scenario.settings.ring_records + 1);
-  const auto records = buffer_of<waitlab_record>(capacity);
-  waitlab_trace_read read = {.records = records.get(), .record_capacity = capacity};
+  auto* const records = buffer_of<waitlab_record>(capacity);
+  waitlab_trace_read read = {.records = records, .record_capacity = capacity};
   TraceVisit entry;
   entry.from = from;
   TraceVisit& logged = visit(cluster_.history.trace_reads, entry, slot, [&] {
@@ -65,7 +69,7 @@ waitlab_cursor Reader::read_trace(uint32_t slot, waitlab_cursor from, uint32_t l
   });
   if (logged.result != WAITLAB_OK || overran(read.record_count, capacity, "read_trace"))
     return from;
-  logged.records.assign(records.get(), records.get() + read.record_count);
+  logged.records.assign(records, records + read.record_count);
   logged.read = read;
   logged.read.records = nullptr;
   return read.next;
@@ -93,16 +97,16 @@ void Reader::read_statistics(uint32_t slot) {
   StatisticsVisit entry;
   entry.owner = cluster_.status[slot];
   if (entry.owner.pid == 0) return;
-  const auto rows = buffer_of<waitlab_event_statistics>(row_capacity());
+  auto* const rows = buffer_of<waitlab_event_statistics>(row_capacity());
   for (int attempt = 0; attempt < kReadAttemptsMax; ++attempt) {
-    waitlab_statistics_read read = {.rows = rows.get()};
+    waitlab_statistics_read read = {.rows = rows};
     StatisticsVisit& logged = visit(cluster_.history.statistics_reads, entry, slot, [&] {
       return cluster_.subject.read_statistics(cluster_.shared, slot, entry.owner, &read);
     });
     if (logged.result == WAITLAB_BUSY) continue;
     if (logged.result == WAITLAB_OK &&
         !overran(read.row_count, row_capacity(), "read_statistics")) {
-      logged.rows.assign(rows.get(), rows.get() + read.row_count);
+      logged.rows.assign(rows, rows + read.row_count);
       logged.read = read;
       logged.read.rows = nullptr;
     }
@@ -139,15 +143,15 @@ void Reader::request_reset_of_all() {
 void Reader::read_totals(uint32_t slot) {
   if (!cluster_.has(WAITLAB_HAS_TOTALS)) return;
   if (is_own(slot)) process_->flush();
-  const auto rows = buffer_of<waitlab_event_total>(row_capacity());
+  auto* const rows = buffer_of<waitlab_event_total>(row_capacity());
   for (int attempt = 0; attempt < kReadAttemptsMax; ++attempt) {
-    waitlab_totals_read read = {.rows = rows.get()};
+    waitlab_totals_read read = {.rows = rows};
     TotalsVisit& logged = visit(cluster_.history.totals_reads, {}, slot, [&] {
       return cluster_.subject.read_totals(cluster_.shared, slot, &read);
     });
     if (logged.result == WAITLAB_BUSY) continue;
     if (logged.result == WAITLAB_OK && !overran(read.row_count, row_capacity(), "read_totals")) {
-      logged.rows.assign(rows.get(), rows.get() + read.row_count);
+      logged.rows.assign(rows, rows + read.row_count);
       logged.read = read;
       logged.read.rows = nullptr;
     }
@@ -157,24 +161,24 @@ void Reader::read_totals(uint32_t slot) {
 
 void Reader::reset_totals(uint32_t slot) {
   if (!cluster_.has(WAITLAB_HAS_TOTALS)) return;
-  const auto rows = buffer_of<waitlab_event_total>(row_capacity());
-  waitlab_totals_read scratch = {.rows = rows.get()};
+  auto* const rows = buffer_of<waitlab_event_total>(row_capacity());
+  waitlab_totals_read scratch = {.rows = rows};
   visit(cluster_.history.totals_resets, {}, slot,
         [&] { return cluster_.subject.reset_totals(cluster_.shared, slot, &scratch); });
 }
 
 void Reader::read_io(uint32_t backend_type) {
   if (!cluster_.has(WAITLAB_HAS_IO)) return;
-  const auto cells = buffer_of<waitlab_io_cell>(WAITLAB_IO_CELLS_MAX);
+  auto* const cells = buffer_of<waitlab_io_cell>(WAITLAB_IO_CELLS_MAX);
   size_t count = 0;
   IoVisit entry;
   entry.backend_type = backend_type;
   IoVisit& logged = visit(cluster_.history.io_reads, entry, 0, [&] {
-    count = cluster_.subject.read_io(cluster_.shared, backend_type, cells.get());
+    count = cluster_.subject.read_io(cluster_.shared, backend_type, cells);
     return WAITLAB_OK;
   });
   if (overran(count, WAITLAB_IO_CELLS_MAX, "read_io")) return;
-  logged.cells.assign(cells.get(), cells.get() + count);
+  logged.cells.assign(cells, cells + count);
 }
 
 void Reader::reset_io() {

@@ -28,6 +28,8 @@ class Reader {
   // Logged before it is made, since a reader that dies halfway may still have had an effect.
   template <typename Kind, typename Work>
   Kind& visit(std::vector<Kind>& log, Kind entry, uint32_t slot, Work work);
+  template <typename Row>
+  Row* buffer_of(size_t size) const;
   bool overran(size_t count, size_t capacity, const char* function);
   [[nodiscard]] size_t row_capacity() const;
   [[nodiscard]] bool is_own(uint32_t slot) const {

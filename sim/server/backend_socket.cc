@@ -140,12 +140,14 @@ void Backend::serve_interrupt(const Step& interrupt) {
 
 void Backend::deliver_notifications() {
   if (notification_count_ == 0 || transaction_.block != Block::kNone) return;
-  process_.label = {kBackground, Phase::kNone, Activity::kInterrupt};
+  const Label interrupted =
+      std::exchange(process_.label, {kBackground, Phase::kNone, Activity::kInterrupt});
   set_block(Block::kStarted);
   transaction_.last_execution = kBackground;
   for (; notification_count_ != 0; --notification_count_) session_.reply('A');
   latch_is_set_ = true;
   commit();
+  process_.label = interrupted;
 }
 
 void Backend::receive_copy_data(const Statement& statement) {

@@ -25,11 +25,9 @@ cover() {
 }
 cover show -format=html -output-dir "$build/html"
 echo "hooks/record/native is the binding for real threads, which no fuzz target links."
-echo "io_cells.cc works out a table as it compiles, and those lines cannot be reached by a run."
 echo "Each line's count is in $build/html/index.html."
 cover export -format=lcov | LC_ALL=C awk -F '[:,]' -v min=$percent_min '
   $1 == "SF" { file = $0; sub(/.*\/hooks\//, "hooks/", file); folder = file; sub(/\/[^\/]*$/, "", folder) }
-  $1 == "DA" && $3 == 0 && file ~ /io_cells\.cc$/ { ++compile_time[folder]; next }
   $1 == "DA" { ++lines[folder]; if ($3 > 0) ++reached[folder]; else missed[file] = missed[file] " " $2 }
   END {
     for (file in missed) print "not reached in " file ":" missed[file] | "sort"
@@ -38,10 +36,7 @@ cover export -format=lcov | LC_ALL=C awk -F '[:,]' -v min=$percent_min '
     for (i = 1; i <= 2; ++i) {
       folder = folders[i]
       percent = lines[folder] ? 100 * reached[folder] / lines[folder] : 0
-      printf "%-16s %4d of %4d lines, %.1f%%", folder, reached[folder], lines[folder], percent
-      all = lines[folder] + compile_time[folder]
-      if (all != lines[folder]) printf " (%.1f%% of %d with io_cells.cc\047s)", 100 * reached[folder] / all, all
-      print ""
+      printf "%-16s %4d of %4d lines, %.1f%%\n", folder, reached[folder], lines[folder], percent
       if (percent < min) failed = 1
     }
     exit failed

@@ -9,7 +9,7 @@ struct Io {
   IoOperation operation;
 };
 
-constexpr bool is_ever_timed(Io io) {
+consteval bool is_ever_timed(Io io) {
   const bool normal = io.context == IoContext::kNormal;
   const bool normal_or_init = normal || io.context == IoContext::kInit;
   if (io.object == IoObject::kTempRelation && !normal) return false;
@@ -25,7 +25,7 @@ constexpr bool is_ever_timed(Io io) {
   }
 }
 
-constexpr bool is_done_by(BackendType type, Io io) {
+consteval bool is_done_by(BackendType type, Io io) {
   const bool temp = io.object == IoObject::kTempRelation;
   const bool wal = io.object == IoObject::kWal;
   const bool read = io.operation == IoOperation::kRead;
@@ -53,7 +53,7 @@ constexpr bool is_done_by(BackendType type, Io io) {
   }
 }
 
-constexpr IoCells lay_out_cells(BackendType type, uint32_t first) {
+consteval IoCells lay_out_cells(BackendType type, uint32_t first) {
   IoCells cells{.first = first};
   for (uint8_t object = 0; object < kIoObjectCount; ++object) {
     for (uint8_t context = 0; context < kIoContextCount; ++context) {
@@ -70,7 +70,7 @@ constexpr IoCells lay_out_cells(BackendType type, uint32_t first) {
   return cells;
 }
 
-constexpr auto kCellsByType = [] {
+constexpr auto kCellsByType = []() consteval {
   std::array<IoCells, kBackendTypeCount> all{};
   uint32_t first = 0;
   for (uint8_t type = 0; type < kBackendTypeCount; ++type) {

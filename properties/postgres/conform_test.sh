@@ -13,7 +13,8 @@ expect_nothing_left() {
   ! grep -qsa "$TMPDIR/waitlab-[c]onform" /proc/[0-9]*/cmdline || fail "a server was left running"
 }
 
-expect_status 0 "${conform[@]}" "$corpus/protocol" "$corpus/ambiguities" --seeds 1..60 --format json
+expect_status 0 "${conform[@]}" "$corpus/protocol" "$corpus/ambiguities" \
+  "$corpus/regressions/clients-race-from-the-start.scn" --seeds 1..60 --format json
 expect_json '.mismatches == [] and .exact_wrong_waits == 0'
 expect_json '[.skipped[] | select(.name | startswith("seed") | not)] == []'
 expect_json '(.skipped | length) <= 3 and .matched + (.skipped | length) == .scenarios'

@@ -6,10 +6,22 @@
 namespace waitlab::sim {
 namespace {
 
-// A busy machine can reorder what the scenario separates by milliseconds, so such a scenario is
-// tried again in slow motion.
-constexpr std::array<int64_t, 3> kStretches = {1, 4, 16};
 constexpr int64_t kHurriedNs = 200'000;
+
+// A busy machine can reorder what the scenario separates by milliseconds, so such a scenario is
+// tried again in slow motion. That does not part clients which race from their first message. For
+// those, each in turn then gets a head start that is still shorter than any stretched millisecond.
+std::vector<StagingOptions> plan_attempts(const Scenario& scenario, bool hurry) {
+  constexpr int64_t kSlowest = 16;
+  if (!depends_on_timing(scenario)) return {{.duration_ns_max = hurry ? kHurriedNs : INT64_MAX}};
+  std::vector<StagingOptions> attempts = {{.stretch = 1}, {.stretch = 4}, {.stretch = kSlowest}};
+  for (uint32_t client = 0; scenario.actors.size() > 1 && client < scenario.actors.size();
+       ++client) {
+    attempts.push_back(
+        {.stretch = kSlowest, .first_client = client, .head_start_ns = kSlowest * 400'000});
+  }
+  return attempts;
+}
 
 // The server and the model must wait for equally long.
 void fix_durations(Scenario& scenario) {
@@ -40,11 +52,9 @@ Conformance ConformanceRig::check(Scenario scenario, const Options& options) {
   Conformance result = {kSkipped, obstacle_to_staging(scenario, model)};
   if (!result.detail.empty()) return result;
 
-  const bool is_timed = depends_on_timing(scenario);
-  for (const int64_t stretch : std::span(kStretches).first(is_timed ? kStretches.size() : 1)) {
-    const Staging staging = stage_scenario(
-        scenario, model,
-        {player_.bind_type(), stretch, options.hurry && !is_timed ? kHurriedNs : INT64_MAX});
+  for (StagingOptions attempt : plan_attempts(scenario, options.hurry)) {
+    attempt.bind_type = player_.bind_type();
+    const Staging staging = stage_scenario(scenario, model, attempt);
     Performance performance;
     try {
       performance = player_.play(staging);

@@ -195,6 +195,8 @@ class Stager {
         " -c deadlock_timeout=" + std::to_string(real_ms(scenario_.settings.deadlock_timeout)) +
         " -c pg_waitlab.capture=" + kLevels.at(scenario_.settings.capture));
     std::vector<Cue>& cues = staging_.cues.emplace_back();
+    if (options_.head_start_ns != 0 && client != options_.first_client)
+      cues.push_back({Cue::Kind::kPause, "", options_.head_start_ns});
     size_t message_count = 0;
     for (const Step& step : scenario_.actors[client].steps) {
       switch (step.verb) {

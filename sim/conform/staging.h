@@ -32,6 +32,8 @@ struct StagingOptions {
   uint32_t bind_type = 0;               // The OID of the schema's type bound.
   int64_t stretch = 1;                  // Every duration is multiplied by this,
   int64_t duration_ns_max = INT64_MAX;  // and then cut down to this.
+  uint32_t first_client = 0;
+  int64_t head_start_ns = 0;  // The other clients begin this much later.
 };
 
 struct Staging {

@@ -7,24 +7,36 @@
 
 namespace waitlab::platform {
 
+// The compiler's builtins, because libc++ has no std::atomic_ref before version 19, and a
+// std::atomic must be constructed.
 template <typename T>
 class Shared {
-  static_assert(std::atomic_ref<T>::is_always_lock_free);
+  static_assert(std::atomic<T>::is_always_lock_free);
+  static_assert(static_cast<int>(std::memory_order_release) == __ATOMIC_RELEASE);
 
  public:
-  [[nodiscard]] T load(std::memory_order order) const { return word().load(order); }
-  void store(T value, std::memory_order order) { word().store(value, order); }
-  T fetch_add(T delta, std::memory_order order) { return word().fetch_add(delta, order); }
+  [[nodiscard]] T load(std::memory_order order) const {
+    return __atomic_load_n(&value_, static_cast<int>(order));
+  }
+  void store(T value, std::memory_order order) {
+    __atomic_store_n(&value_, value, static_cast<int>(order));
+  }
+  T fetch_add(T delta, std::memory_order order) {
+    return __atomic_fetch_add(&value_, delta, static_cast<int>(order));
+  }
   bool compare_exchange(T expected, T desired, std::memory_order order) {
-    return word().compare_exchange_strong(expected, desired, order);
+    // A failure stores nothing, so it keeps only the acquiring half of the order.
+    const int on_failure = order == std::memory_order_release   ? __ATOMIC_RELAXED
+                           : order == std::memory_order_acq_rel ? __ATOMIC_ACQUIRE
+                                                                : static_cast<int>(order);
+    return __atomic_compare_exchange_n(&value_, &expected, desired, /*weak=*/false,
+                                       static_cast<int>(order), on_failure);
   }
   // Relaxed: a process always sees its own stores.
-  [[nodiscard]] T peek() const { return word().load(std::memory_order_relaxed); }
+  [[nodiscard]] T peek() const { return load(std::memory_order_relaxed); }
 
  private:
-  [[nodiscard]] std::atomic_ref<T> word() const { return std::atomic_ref<T>(value_); }
-
-  alignas(sizeof(T)) mutable T value_;
+  alignas(sizeof(T)) T value_;
 };
 
 inline void fence(std::memory_order order) { std::atomic_thread_fence(order); }

@@ -4,7 +4,7 @@ WAITLAB := build/bin/waitlab
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
 
-.PHONY: all demo test lint fuzz mutants coverage bench package clean
+.PHONY: all demo test lint fuzz mutants coverage bench scaling package clean
 
 all:
 	@scripts/packages.sh --check build
@@ -44,6 +44,10 @@ bench:
 	cmake --preset default
 	cmake --build build --target waitlab_bench
 	build/bench/waitlab_bench build/bench.json
+
+scaling: all
+	@scripts/packages.sh bench
+	bench/scaling.sh $(WAITLAB)
 
 package: all
 	cd build && cpack

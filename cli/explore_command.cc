@@ -116,14 +116,14 @@ class ExploreCommand final : public Command {
 
   void handle_failure(uint64_t seed) {
     limits_.clear_progress();
+    Json entry = {{"seed", seed}, {"replay", replay_command(seed)}};
+    std::optional<sim::Failure> failure = sim::reproduce_trial(sim::Choices(seed), trial_);
+    // Either the scenario cannot be run at all, which this throws for, or the subject has state.
+    if (!failure) explain_unrepeatable(seed);
     std::ostream& out = format_ == "json" ? std::cerr : std::cout;
     out << "seed " << seed << " fails; replay it with: " << printable(replay_command(seed))
         << std::endl;
-    Json entry = {{"seed", seed}, {"replay", replay_command(seed)}};
-    std::optional<sim::Failure> failure = sim::reproduce_trial(sim::Choices(seed), trial_);
     if (!failure) {
-      // Either the scenario cannot be run at all, which this throws for, or the subject has state.
-      explain_unrepeatable(seed);
       entry["invariant"] = "repeatable";
       entry["detail"] = "the failure did not repeat; does the subject keep mutable globals?";
     } else {

@@ -10,7 +10,7 @@ declare -A groups=(
           postgresql-15-pg-wait-sampling"
   [clang]="clang libclang-rt-14-dev llvm zip"
   [lint]="clang-format clang-tidy shellcheck"
-  [bench]="libbenchmark-dev relacy-dev mawk"
+  [bench]="libbenchmark-dev relacy-dev mawk time"
 )
 
 only_check=false

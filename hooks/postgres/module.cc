@@ -25,6 +25,7 @@ int max_tranches_setting = 192;
 int ring_size_setting_kb = 4096;
 
 void assign_capture(int level, void* /*extra*/) {
+  watch_replies();
   this_process.set_level(static_cast<waitlab_level>(level));
 }
 

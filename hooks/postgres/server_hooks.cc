@@ -117,7 +117,12 @@ void on_statement_freed(void* address) {
                             .reply = type,
                             .address = type == '1' ? watch_parsed_statement() : 0});
     }
-    if (type == 'Z') this_process.ready_for_query();
+    if (type == 'Z') {
+      this_process.ready_for_query();
+      // Without a trace, only the first of these matters.
+      if (!this_process.is_tracing())
+        watched_transport.putmessage = next_hooks.transport->putmessage;
+    }
   }
   return next_hooks.transport->putmessage(type, body, size);
 }
@@ -149,8 +154,10 @@ void install_server_hooks() {
   RegisterXactCallback(on_transaction_event, nullptr);
 
   watched_transport = *PqCommMethods;
-  watched_transport.putmessage = on_reply;
+  watch_replies();
   PqCommMethods = &watched_transport;
 }
+
+void watch_replies() { watched_transport.putmessage = on_reply; }
 
 }  // namespace waitlab::postgres

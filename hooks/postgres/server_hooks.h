@@ -4,5 +4,7 @@
 namespace waitlab::postgres {
 
 void install_server_hooks();
+// A process that does not trace stops watching them. Call this before its level changes.
+void watch_replies();
 
 }  // namespace waitlab::postgres

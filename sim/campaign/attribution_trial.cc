@@ -11,7 +11,7 @@ AttributionCase draw_attribution_case(Choices choices) {
   return {generate_exchange(choices), cut_seed};
 }
 
-Findings run_attribution_case(const AttributionCase& drawn, const waitlab_subject& subject) {
+Findings run_attribution_case(const AttributionCase& drawn, const waitlab_subject& subject) try {
   const Run run = simulate(drawn.exchange, {.subject = &subject});
   Findings findings = check_run(drawn.exchange, run);
   const Judge judge(drawn.exchange, run);
@@ -19,6 +19,8 @@ Findings run_attribution_case(const AttributionCase& drawn, const waitlab_subjec
   Choices choices(drawn.cut_seed);
   check_attribution(run, judge, draw_cut(judge.trace(), choices), findings);
   return findings;
+} catch (const RunTooLong&) {
+  return {};
 }
 
 }  // namespace waitlab::sim

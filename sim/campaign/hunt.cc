@@ -19,7 +19,7 @@ size_t line_count(const Scenario& scenario) {
 
 }  // namespace
 
-std::vector<Mistake> Hunter::mistakes_in(const Scenario& scenario, uint64_t cut_seed) {
+std::vector<Mistake> Hunter::mistakes_in(const Scenario& scenario, uint64_t cut_seed) try {
   const Run run = simulate(scenario, {.subject = &subject_});
   const Judge judge(scenario, run);
   const Verdict verdict = judge.judge(rule_);
@@ -60,6 +60,8 @@ std::vector<Mistake> Hunter::mistakes_in(const Scenario& scenario, uint64_t cut_
     }
   }
   return mistakes;
+} catch (const RunTooLong&) {
+  return {};
 }
 
 void Hunter::examine(const Scenario& scenario, uint64_t cut_seed) {

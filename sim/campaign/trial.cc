@@ -56,15 +56,8 @@ void run_exhaustively(const Scenario& scenario, ExhaustiveStrategy::Bounds bound
   }
 }
 
-}  // namespace
-
-Trial run_trial(Choices choices, const TrialOptions& options) {
-  Choices schedule = choices.split();
-  std::optional<Scenario> generated;
-  const Scenario& scenario = options.scenario != nullptr
-                                 ? *options.scenario
-                                 : generated.emplace(generate_scenario(choices, options.focus));
-  Trial trial;
+void search_schedules(const Scenario& scenario, Choices schedule, const TrialOptions& options,
+                      Trial& trial) {
   Search search = options.search;
   if (search == Search::kMixed) {
     search = schedule.chance(1, 2) ? Search::kPct : Search::kRandom;
@@ -72,12 +65,12 @@ Trial run_trial(Choices choices, const TrialOptions& options) {
     if (schedule.chance(1, 1024)) {
       run_exhaustively(scenario, {.preemptions = 1, .stale_loads = 0, .faults = 0},
                        std::min<uint64_t>(options.schedules_max, 256), options, trial);
-      return trial;
+      return;
     }
   }
   if (search == Search::kExhaustive) {
     run_exhaustively(scenario, options.bounds, options.schedules_max, options, trial);
-    return trial;
+    return;
   }
   Schedule first;
   if (search == Search::kPct) {
@@ -87,8 +80,24 @@ Trial run_trial(Choices choices, const TrialOptions& options) {
     RandomStrategy strategy(schedule);
     first = run_schedule(scenario, strategy, options, trial);
   }
-  if (generated && options.search == Search::kMixed)
+  if (options.scenario == nullptr && options.search == Search::kMixed)
     revisit_rare_race(scenario, first, schedule, options, trial);
+}
+
+}  // namespace
+
+Trial run_trial(Choices choices, const TrialOptions& options) {
+  const Choices schedule = choices.split();
+  Trial trial;
+  if (options.scenario != nullptr) {
+    search_schedules(*options.scenario, schedule, options, trial);
+    return trial;
+  }
+  try {
+    search_schedules(generate_scenario(choices, options.focus), schedule, options, trial);
+  } catch (const RunTooLong&) {
+    // It shows nothing about the subject.
+  }
   return trial;
 }
 

@@ -69,6 +69,7 @@ class Engine {
   void run();
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
   [[nodiscard]] const std::optional<Hazard>& hazard() const { return hazard_; }
+  [[nodiscard]] bool is_too_long() const { return is_too_long_; }
   [[nodiscard]] const std::vector<AccountLine>& account() const { return account_; }
 
   // ---- Threads and time ----
@@ -134,6 +135,7 @@ class Engine {
     ThreadId id = 0;
 
     uint32_t step = 0;
+    uint32_t step_at_call = 0;  // When its latest outermost protected call began.
     uint32_t stale_load_count = 0;
     uint32_t lock_count = 0;
     uint32_t awaited_lock = kLockCount;
@@ -163,7 +165,7 @@ class Engine {
   [[nodiscard]] bool several_are_able() const { return (able_ & (able_ - 1)) != 0; }
   void step(bool synchronising);
   void preempt_for(ThreadId chosen);
-  [[noreturn]] void report_spinning();
+  [[noreturn]] void run_out_of_steps();
   void give_way();
   void switch_to(Thread& next);
   void set_wake(ThreadId id, uint64_t wake_ns);
@@ -177,6 +179,7 @@ class Engine {
   Options options_;
   bool searching_ = false;  // There is a strategy, and a thread is running.
   bool stopping_ = false;
+  bool is_too_long_ = false;
   ThreadSet able_ = 0;  // Of the first 32 threads, those that are not blocked for good.
   int64_t now_ns_ = 0;
   Thread main_;

@@ -3,9 +3,15 @@
 
 namespace waitlab::sim {
 
-void Engine::report_spinning() {
-  report(Hazard::Kind::kStuck,
-         "took over 1,000,000 steps or 32,000 releases; is it spinning or retrying for ever?");
+// Steps that are spread over many protected calls mean a large scenario, and no fault of the
+// callee.
+void Engine::run_out_of_steps() {
+  if (current_->step_at_call > current_->step / 2) {
+    is_too_long_ = true;
+  } else {
+    report(Hazard::Kind::kStuck,
+           "took over 1,000,000 steps or 32,000 releases; is it spinning or retrying for ever?");
+  }
   stop();
 }
 
@@ -19,7 +25,7 @@ void Engine::preempt_for(ThreadId chosen) {
 [[gnu::always_inline]] inline void Engine::step(bool synchronising) {
   Thread& self = *current_;
   const uint32_t number = ++self.step;
-  if (number > kStepsMax || memory_.clock_is_full(self.id)) report_spinning();
+  if (number > kStepsMax || memory_.clock_is_full(self.id)) run_out_of_steps();
   if (several_are_able()) {
     const ThreadId chosen = options_.strategy->preempt({self.id, number, synchronising}, able_);
     if (chosen != self.id) preempt_for(chosen);

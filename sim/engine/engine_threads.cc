@@ -13,6 +13,7 @@ constexpr int kStopCode = -1;
 
 void Engine::reset(Options options) {
   options_ = options;
+  is_too_long_ = false;
   stopping_ = false;
   now_ns_ = 0;
   thread_count_ = 0;
@@ -38,6 +39,7 @@ void Engine::spawn(ThreadId id, int64_t start_ns, std::function<void()> body) {
   for (; thread_count_ <= id; ++thread_count_) {
     wakes_ns_[thread_count_] = kEnded;
     threads_[thread_count_]->step = 0;
+    threads_[thread_count_]->step_at_call = 0;
     threads_[thread_count_]->stale_load_count = 0;
   }
   Thread& thread = *threads_[id];
@@ -137,6 +139,7 @@ int Engine::call_protected(void (*call)(void*), void* argument) {
   }
   sigjmp_buf jump;
   self.jump = &jump;
+  self.step_at_call = self.step;
   const int code = sigsetjmp(jump, /*savemask=*/0);
   if (code == 0) call(argument);
   self.jump = nullptr;

@@ -95,8 +95,10 @@ Run simulate(const Scenario& scenario, const RunOptions& options) {
     engine.spawn(slot, 0, [&cluster, body, slot] { body(cluster, slot); });
   }
   engine.run();
+  if (engine.is_too_long())
+    cluster.exceeded_limit = "1,000,000 steps or 32,000 releases in one process";
   if (cluster.exceeded_limit != nullptr) {
-    throw InputError(std::string("the run is over the limit of ") + cluster.exceeded_limit);
+    throw RunTooLong(std::string("the run is over the limit of ") + cluster.exceeded_limit);
   }
   if (!engine.hazard() && run.history.misconduct.empty()) {
     try {

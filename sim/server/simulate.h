@@ -3,10 +3,17 @@
 
 #include <waitlab/subject.h>
 
+#include "hooks/trace/input_error.h"
 #include "sim/engine/engine.h"
 #include "sim/server/history.h"
 
 namespace waitlab::sim {
+
+// Nested calls multiply, so even a generated scenario is, very rarely, past the limits. A search
+// passes over such a one.
+struct RunTooLong : InputError {
+  using InputError::InputError;
+};
 
 class LongRun;
 

@@ -173,8 +173,9 @@ void ScopeTracker::on_statement_dropped(uintptr_t address) {
 // ---- Boundaries ----
 
 std::optional<Boundary> ScopeTracker::on_reply(const waitlab_signal& signal, int64_t position) {
-  if (frame_count_ != 0) return std::nullopt;
+  // Every return is of this one object, so that it is built in place: copying it stalls the CPU.
   std::optional<Boundary> boundary;
+  if (frame_count_ != 0) return boundary;
   switch (signal.reply) {
     case '1': boundary = complete_parse(signal.address, position); break;
     case '2': boundary = complete_bind(position); break;
@@ -185,15 +186,16 @@ std::optional<Boundary> ScopeTracker::on_reply(const waitlab_signal& signal, int
     case 'Z': boundary = end_message(owner_of_message(position)); break;
     case 'T':
       // A Query's RowDescription is part of its result; only a Describe's ends a message.
-      if (state_.query_string != 0) return std::nullopt;
+      if (state_.query_string != 0) return boundary;
       [[fallthrough]];
     case 'n':
     case '3': boundary = end_message({Scope::kMessage, position}); break;
-    default: notice_bound_portal(); return std::nullopt;
+    default: notice_bound_portal(); return boundary;
   }
   if (signal.reply == 'Z') error_position_ = kNoLink;
   begin_next_message();
-  return state_.serving ? boundary : std::nullopt;
+  if (!state_.serving) boundary.reset();
+  return boundary;
 }
 
 std::optional<Boundary> ScopeTracker::on_session_end(int64_t position) {

@@ -107,10 +107,12 @@ void Backend::commit() {
   }
   --atomic_depth_;
   std::vector<PortalPointer> portals = portals_;
-  std::stable_sort(portals.begin(), portals.end(),
-                   [](const PortalPointer& a, const PortalPointer& b) {
-                     return portal_bucket(a->name) < portal_bucket(b->name);
-                   });
+  if (portals.size() > 1) {
+    std::stable_sort(portals.begin(), portals.end(),
+                     [](const PortalPointer& a, const PortalPointer& b) {
+                       return portal_bucket(a->name) < portal_bucket(b->name);
+                     });
+  }
   for (const PortalPointer& portal : portals) {
     if (portal != active_portal_) drop_portal(portal);
   }

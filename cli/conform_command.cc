@@ -50,14 +50,17 @@ std::vector<NamedScenario> read_scenarios(const std::vector<std::string>& paths)
 }
 
 // The two judges may well object to the same waits.
-uint64_t wrong_wait_count(const sim::RuleScore& score) { return std::max(score.wrong_count, score.by_client.wrong_count); }
+uint64_t wrong_wait_count(const sim::RuleScore& score) {
+  return std::max(score.wrong_count, score.by_client.wrong_count);
+}
 
 Json score_json(const sim::RuleScore& score) {
   return {{"waits", score.wait_count},
           {"wrong_waits", score.wrong_count},
           {"wrong_ns", score.wrong_ns},
           {"unknown_ns", score.unknown_ns},
- {"by_client", {{"waits", score.by_client.wait_count}, {"wrong_waits", score.by_client.wrong_count}}}};
+          {"by_client",
+           {{"waits", score.by_client.wait_count}, {"wrong_waits", score.by_client.wrong_count}}}};
 }
 
 class ConformCommand final : public Command {
@@ -142,7 +145,9 @@ class ConformCommand final : public Command {
     for (const auto& [rule, score] :
          {std::pair("reference", result.reference), std::pair("exact", result.exact)}) {
       if (wrong_wait_count(score) == 0) continue;
-      std::cout << "; the " << rule << " rule is wrong about " << (score.wrong_count != 0 ? format_duration(score.wrong_ns) : count_of(score.by_client.wrong_count, "wait"));
+      std::cout << "; the " << rule << " rule is wrong about "
+                << (score.wrong_count != 0 ? format_duration(score.wrong_ns)
+                                           : count_of(score.by_client.wrong_count, "wait"));
     }
     if (result.status == ConformanceStatus::kSkipped) std::cout << ": " << result.detail;
     if (result.status == ConformanceStatus::kMismatched) {

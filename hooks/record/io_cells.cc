@@ -78,7 +78,8 @@ constexpr auto kCellsByType = []() consteval {
     first += all[type].count;
   }
   return all;
-}();
+}
+();
 static_assert(kCellsByType.back().first + kCellsByType.back().count == kIoCellCount);
 
 }  // namespace

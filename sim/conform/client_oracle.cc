@@ -57,11 +57,14 @@ class SentStatements {
   // A statement refers only to earlier ones, so this ends.
   void follow(uint32_t statement, Route route) {
     const stager::StagedStatement& staged = program_.statements[statement];
-    if (!followed_.emplace(statement, route.query_id, route.at_transaction_end,
-                           route.outside_execution, route.through_cursor).second) {
+    if (!followed_
+             .emplace(statement, route.query_id, route.at_transaction_end, route.outside_execution,
+                      route.through_cursor)
+             .second) {
       return;
     }
-    for (uint32_t number = staged.first_action; number < staged.first_action + staged.action_count; ++number) {
+    for (uint32_t number = staged.first_action; number < staged.first_action + staged.action_count;
+         ++number) {
       const stager::Action& action = program_.actions[number];
       Route next = route;
       next.at_transaction_end |= action.stage >= Stage::kDeferred ||
@@ -71,7 +74,8 @@ class SentStatements {
       payers.query_ids.insert(route.query_id);
       payers.any_statement |= next.at_transaction_end;
       payers.a_message |= next.outside_execution;
-      if (action.verb == Verb::kCall || action.verb == Verb::kTry || action.verb == Verb::kParallel) {
+      if (action.verb == Verb::kCall || action.verb == Verb::kTry ||
+          action.verb == Verb::kParallel) {
         follow(action.argument, next);
       }
     }
@@ -87,7 +91,8 @@ class SentStatements {
 
 class ClientOracle final : public ChargeSink {
  public:
-  ClientOracle(const Scenario& scenario, const stager::Program& program, const Performance& performance)
+  ClientOracle(const Scenario& scenario, const stager::Program& program,
+               const Performance& performance)
       : names_(performance.trace.names) {
     for (size_t client = 0; client < performance.clients.size(); ++client) {
       clients_.try_emplace(performance.clients[client].pid, program, scenario.actors[client]);

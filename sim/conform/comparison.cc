@@ -187,7 +187,8 @@ class Comparer {
         sink.charge(*twin->model, *wait, account);
       }
     };
-    RuleScore score = {.by_client = judge_by_what_was_sent(input_.scenario, input_.program, input_.performance, rule.rule)};
+    RuleScore score = {.by_client = judge_by_what_was_sent(input_.scenario, input_.program,
+                                                           input_.performance, rule.rule)};
     for (const Charge& charge : judge_.judge({rule.name, rule.standard, translate}).charges) {
       const Row& wait = judge_.trace().backends[charge.backend].rows[charge.row];
       ++score.wait_count;

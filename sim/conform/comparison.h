@@ -11,7 +11,7 @@ struct RuleScore {
   uint64_t wrong_count = 0;
   int64_t wrong_ns = 0;
   int64_t unknown_ns = 0;
- ClientScore by_client;
+  ClientScore by_client;
 };
 
 struct Comparison {

@@ -70,7 +70,7 @@ consteval IoCells lay_out_cells(BackendType type, uint32_t first) {
   return cells;
 }
 
-constexpr auto kCellsByType = []() consteval {
+consteval std::array<IoCells, kBackendTypeCount> lay_out_all_cells() {
   std::array<IoCells, kBackendTypeCount> all{};
   uint32_t first = 0;
   for (uint8_t type = 0; type < kBackendTypeCount; ++type) {
@@ -79,7 +79,8 @@ constexpr auto kCellsByType = []() consteval {
   }
   return all;
 }
-();
+
+constexpr auto kCellsByType = lay_out_all_cells();
 static_assert(kCellsByType.back().first + kCellsByType.back().count == kIoCellCount);
 
 }  // namespace

@@ -61,7 +61,7 @@ waitlab_result Statistics::read(waitlab_owner owner, waitlab_statistics_read& ou
   const uint64_t ticket = structure_.begin_read();
   if (!is_held_by(owner)) return structure_.unchanged_since(ticket) ? WAITLAB_ABSENT : WAITLAB_BUSY;
 
-  // Acquire: pairs with the store in admit().
+  // Acquire: pairs with the store in find_or_admit().
   out.row_count = row_count_.load(std::memory_order_acquire);
   // Relaxed, all the rest: that load and the structure lock order them.
   for (size_t i = 0; i < out.row_count; ++i) {

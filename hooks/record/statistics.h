@@ -45,6 +45,7 @@ class Statistics {
     }
     const uint32_t* known = index_.recall(event);
     Row* const found = known != nullptr ? &rows_[*known] : find_or_admit(event);
+    // Testing `known` first spares the usual path a comparison.
     if (known == nullptr && found == nullptr) return;
     Row& row = *found;
     add_as_only_writer(row.calls, 1);

@@ -1,14 +1,14 @@
 // A trace in memory: what the rings of some backends held, with names in place of event codes.
 #pragma once
 
+#include <waitlab/record_kinds.h>
+
 #include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
-
-#include "hooks/record/record.h"
 
 namespace waitlab {
 

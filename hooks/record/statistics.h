@@ -52,12 +52,7 @@ class Statistics {
     add_as_only_writer(row.total_ns, duration_ns);
     // Relaxed: readers take each field alone.
     if (duration_ns > row.max_ns.peek()) row.max_ns.store(duration_ns, std::memory_order_relaxed);
-    // A branch, so that for the shortest waits no address depends on a clock that was just read.
-    if (duration_ns < kFirstBucketEndNs) [[likely]] {
-      add_as_only_writer(row.buckets[0], 1);
-    } else {
-      add_as_only_writer(row.buckets[wait_bucket(duration_ns)], 1);
-    }
+    add_as_only_writer(row.buckets[wait_bucket(duration_ns)], 1);
   }
 
   // ---- For anyone ----

@@ -16,6 +16,7 @@ endfunction()
 
 add_subdirectory(attribute)
 add_subdirectory(cli)
+add_subdirectory(compat)
 add_subdirectory(native)
 add_subdirectory(sim)
 add_subdirectory(mutants)

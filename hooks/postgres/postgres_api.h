@@ -47,8 +47,8 @@ extern "C" {
 }
 // clang-format on
 
-#if PG_VERSION_NUM / 10000 != 15 && PG_VERSION_NUM / 10000 != 18
-#error "pg_waitlab relies on behaviour that has been checked only for PostgreSQL 15 and 18"
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "pg_waitlab relies on behaviour that has been checked only for PostgreSQL 15 to 18"
 #endif
 
 // Declares a function that SQL can call, and begins its definition.

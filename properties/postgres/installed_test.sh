@@ -23,6 +23,8 @@ settings=("dynamic_library_path = '$root$("$pg_config" --pkglibdir)'")
 # conda-forge's build keeps to the folders that it was unpacked into.
 ((major < 18)) || settings+=("extension_control_path = '$root$("$pg_config" --sharedir)'")
 start_server main "${settings[@]}"
+((major >= 18)) || [[ $(sql -c "SELECT setting FROM pg_config WHERE name = 'SHAREDIR'") == "$root"* ]] ||
+  skip "this server reads extensions only from its own folder"
 expect_status 1 sql -c 'CREATE EXTENSION pg_waitlab'
 expect_text err "must be loaded by shared_preload_libraries"
 

@@ -8,9 +8,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "cli/table.h"
-#include "hooks/trace/duration.h"
-#include "hooks/trace/input_error.h"
+#include "report/text.h"
 
 namespace waitlab::cli {
 namespace {
@@ -29,9 +27,10 @@ void stop_cleanly_on(int signal) {
 
 }  // namespace
 
-void CampaignLimits::declare(Options& options) {
-  options.text("--seeds", "A..B", seeds_, "The seeds to run, both ends included, or a single one");
-  options.text("--time", "30s", time_, "Stop after this long, even if seeds are left");
+void CampaignLimits::declare(CLI::App& app) {
+  app.add_option("--seeds", seeds_, "The seeds to run, both ends included, or a single one")
+      ->type_name("A..B");
+  app.add_option("--time", time_, "Stop after this long, even if seeds are left")->type_name("30s");
 }
 
 void CampaignLimits::start(uint64_t default_seed_count) {
@@ -65,7 +64,8 @@ bool CampaignLimits::go_on(uint64_t done_count, const char* noun) {
   const double seconds = elapsed_seconds();
   if (seconds - shown_at_seconds_ >= 0.25 && isatty(STDERR_FILENO) != 0) {
     shown_at_seconds_ = seconds;
-    std::cerr << absl::StrFormat("\r%s in %.0f s\033[K", count_of(done_count, noun), seconds)
+    std::cerr << absl::StrFormat("\r%s in %.0f s\033[K", report::count_of(done_count, noun),
+                                 seconds)
               << std::flush;
   }
   return !is_interrupted() && (limit_seconds_ == 0 || seconds < limit_seconds_);

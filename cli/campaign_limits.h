@@ -10,7 +10,7 @@ namespace waitlab::cli {
 
 class CampaignLimits {
  public:
-  void declare(Options& options);
+  void declare(CLI::App& app);
   // Checks the options, starts the clock and begins to catch Ctrl-C.
   void start(uint64_t default_seed_count);
 

@@ -1,60 +1,45 @@
-// What a subcommand declares about itself. Only main.cc sees the option parser, which is slow to
-// compile.
+// A command is one file, with a function that declares its flags and returns what runs it.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <string>
-#include <vector>
+#include <CLI/CLI.hpp>
+
+#include "cli/files.h"
+#include "hooks/trace/input_error.h"
 
 namespace waitlab::cli {
 
 enum class ExitStatus : int { kSuccess = 0, kCheckFailed = 1, kBadInput = 2 };
 
-// Each call binds an option to a variable, whose current value is the default. A name without
-// leading dashes is positional.
-class Options {
- public:
-  virtual ~Options() = default;
-  virtual void flag(const char* name, bool& value, const char* help) = 0;
-  virtual void text(const char* name, const char* placeholder, std::string& value,
-                    const char* help) = 0;
-  virtual void texts(const char* name, const char* placeholder, std::vector<std::string>& values,
-                     const char* help) = 0;
-  virtual void choice(const char* name, std::vector<std::string> choices, std::string& value,
-                      const char* help) = 0;
-  virtual void number(const char* name, uint64_t min, uint64_t max, uint64_t& value,
-                      const char* help) = 0;
-  // Makes an option that was already declared mandatory.
-  virtual void require(const char* name) = 0;
-};
+// Called once the flags are parsed. Throws InputError for bad input.
+using Action = std::function<ExitStatus()>;
 
-class Command {
- public:
-  struct Help {
-    const char* name;
-    const char* summary;
-    const char* examples;
-  };
+Action run_command(CLI::App& app);
+Action replay_command(CLI::App& app);
+Action attribute_command(CLI::App& app);
+Action explore_command(CLI::App& app);
+Action shrink_command(CLI::App& app);
+Action hunt_command(CLI::App& app);
+Action explain_command(CLI::App& app);
+Action conform_command(CLI::App& app);
 
-  virtual ~Command() = default;
-  [[nodiscard]] virtual Help help() const = 0;
-  virtual void declare(Options& options) = 0;
-  // Throws InputError for bad input.
-  virtual ExitStatus run() = 0;
-};
+// For Option::transform(). Unlike CLI11's own, they suggest a word, and refuse "-1" and octal.
+CLI::Validator one_of(const std::vector<std::string>& choices);
+CLI::Validator whole_number(uint64_t min, uint64_t max);
 
-// Every command, in the order of --help.
-std::vector<std::unique_ptr<Command>> make_commands();
+// The enumerator at the place of `name` in `names`.
+template <typename Enum>
+Enum named(const std::vector<std::string>& names, const std::string& name) {
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
 
-std::unique_ptr<Command> make_run_command();
-std::unique_ptr<Command> make_replay_command();
-std::unique_ptr<Command> make_attribute_command();
-std::unique_ptr<Command> make_explore_command();
-std::unique_ptr<Command> make_shrink_command();
-std::unique_ptr<Command> make_hunt_command();
-std::unique_ptr<Command> make_conform_command();
-std::unique_ptr<Command> make_explain_command();
+// Flags that several commands have.
+void add_traces(CLI::App& app, std::vector<std::string>& paths);
+void add_format(CLI::App& app, std::string& format, bool has_csv = false);
+void add_subject(CLI::App& app, std::string& path);
+void add_pictures(CLI::App& app, std::string& html_path, std::string& perfetto_path);
+
+// What the command line calls each sim::Focus. The fuzz targets have the same names.
+inline const std::vector<std::string> kFocusNames = {"run",        "ring", "hooks", "lifecycle",
+                                                     "statistics", "io",   "server"};
 
 }  // namespace waitlab::cli

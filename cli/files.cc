@@ -1,17 +1,15 @@
 #include "cli/files.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
-#include <memory>
 #include <set>
-#include <utility>
 
 #include "hooks/trace/input_error.h"
 #include "hooks/trace/trace_reader.h"
@@ -19,42 +17,36 @@
 namespace waitlab::cli {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr size_t kChunkBytes = 65'536;
 
-[[noreturn]] void fail_with_errno(std::string_view file, std::string_view action, int error) {
-  throw InputError(file, 0, "cannot " + std::string(action) + ": " + std::strerror(error));
+[[noreturn]] void fail_with_errno(std::string_view file, const std::string& action) {
+  throw InputError(file, 0, "cannot " + action + ": " + std::strerror(errno));
 }
 
 class InputFile {
  public:
   explicit InputFile(const std::string& path)
-      : name_(input_name(path)),
-        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ < 0) fail_with_errno(name_, "open", errno);
+      : name(input_name(path)),
+        file_(path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re"),
+              std::fclose) {
+    if (!file_) fail_with_errno(name, "open");
   }
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile() { close(descriptor_); }
-
-  [[nodiscard]] const std::string& name() const { return name_; }
 
   // Short only at the end of the file, even from a pipe. Valid until the next call.
   std::string_view next_chunk() {
-    size_t size = 0;
-    while (size < buffer_.size() && !ended_) {
-      const ssize_t count = read(descriptor_, &buffer_[size], buffer_.size() - size);
-      if (count < 0 && errno != EINTR) fail_with_errno(name_, "read", errno);
-      if (count > 0) size += count;
-      ended_ = count == 0;
-    }
+    if (std::feof(file_.get()) != 0) return {};
+    const size_t size = std::fread(buffer_.data(), 1, buffer_.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) fail_with_errno(name, "read");
     return {buffer_.data(), size};
   }
 
+  const std::string name;
+
  private:
-  std::string name_;
   std::string buffer_ = std::string(kChunkBytes, '\0');
-  int descriptor_;
-  bool ended_ = false;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
 // zlib's gzread() is not used, because it passes over bytes that follow a member in silence.
@@ -74,7 +66,7 @@ void feed_gzip(InputFile& file, std::string_view chunk, TraceReader& reader) {
       stream.avail_out = static_cast<uInt>(text.size());
       status = inflate(&stream, Z_NO_FLUSH);
       if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-        throw InputError(file.name(), 0,
+        throw InputError(file.name, 0,
                          std::string("the gzip data is damaged: ") +
                              (stream.msg != nullptr ? stream.msg : zError(status)));
       }
@@ -82,7 +74,7 @@ void feed_gzip(InputFile& file, std::string_view chunk, TraceReader& reader) {
     }
   }
   if (status != Z_STREAM_END) {
-    throw InputError(file.name(), 0, "the gzip data is cut off; copy the file again");
+    throw InputError(file.name, 0, "the gzip data is cut off; copy the file again");
   }
 }
 
@@ -105,57 +97,13 @@ void warn_about_respelt_names(const NameTable& names) {
   }
 }
 
-// Renaming onto a symbolic link would replace the link instead of its target.
-std::string through_links(const std::string& path) {
-  const std::unique_ptr<char, void (*)(void*)> target(realpath(path.c_str(), nullptr), std::free);
-  return target ? target.get() : path;
+void write_in_place(const fs::path& path, const std::string& name,
+                    const std::function<void(std::ostream&)>& produce) {
+  std::ofstream out(path);
+  if (out) produce(out);
+  if (out) out.close();
+  if (!out) fail_with_errno(name, "write");
 }
-
-// Writes to a temporary file beside the target, which commit() renames and anything else removes.
-class OutputFile {
- public:
-  explicit OutputFile(const std::string& path) : path_(path) {
-    struct stat existing {};
-    const bool exists = stat(path.c_str(), &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) {
-      descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    } else {
-      target_ = through_links(path);
-      temporary_ = target_ + ".tmp" + std::to_string(getpid());
-      descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                         exists ? existing.st_mode & 0777 : 0666);
-    }
-    if (descriptor_ < 0) fail_with_errno(path_, "write", errno);
-  }
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile() {
-    if (descriptor_ >= 0) close(descriptor_);
-    if (!temporary_.empty()) unlink(temporary_.c_str());
-  }
-
-  void append(std::string_view bytes) {
-    while (!bytes.empty()) {
-      const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-      if (count < 0 && errno != EINTR) fail_with_errno(path_, "write", errno);
-      if (count > 0) bytes.remove_prefix(count);
-    }
-  }
-
-  void commit() {
-    if (close(std::exchange(descriptor_, -1)) != 0 ||
-        (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0)) {
-      fail_with_errno(path_, "write", errno);
-    }
-    temporary_.clear();
-  }
-
- private:
-  std::string path_;
-  std::string target_;
-  std::string temporary_;  // Empty when writing in place.
-  int descriptor_ = -1;
-};
 
 }  // namespace
 
@@ -163,7 +111,7 @@ Trace read_traces(const std::vector<std::string>& paths) {
   TraceReader reader;
   for (const std::string& path : paths) {
     InputFile file(path);
-    reader.begin_file(file.name());
+    reader.begin_file(file.name);
     std::string_view chunk = file.next_chunk();
     if (chunk.starts_with("\x1f\x8b")) {
       feed_gzip(file, chunk, reader);
@@ -182,39 +130,46 @@ std::string read_file(const std::string& path, size_t size_limit_bytes) {
   for (std::string_view chunk = file.next_chunk(); !chunk.empty(); chunk = file.next_chunk()) {
     if (contents.append(chunk).size() <= size_limit_bytes) continue;
     throw InputError(
-        file.name(), 0,
+        file.name, 0,
         "the file is larger than the limit of " + std::to_string(size_limit_bytes) + " bytes");
   }
   return contents;
 }
 
-void write_file_atomically(const std::string& path, std::string_view contents) {
-  stream_file_atomically(path, [&](const ChunkSink& sink) { sink(contents); });
+void write_file(const std::string& path, const std::function<void(std::ostream&)>& produce) {
+  if (path.empty()) return;
+  if (path == "-") return produce(std::cout);
+  std::error_code ignored;  // Opening the file gives the better message.
+  const fs::file_status existing = fs::status(path, ignored);
+  const bool exists = fs::exists(existing);
+  if (exists && !fs::is_regular_file(existing)) return write_in_place(path, path, produce);
+
+  // Renaming onto a symbolic link would replace the link instead of its target.
+  const std::string target = exists ? fs::canonical(path).string() : path;
+  const std::string temporary = target + ".tmp" + std::to_string(getpid());
+  const int created = open(temporary.c_str(), O_CREAT | O_EXCL, exists ? 0600 : 0666);
+  if (created < 0 || close(created) != 0) fail_with_errno(path, "write");
+  const absl::Cleanup remove = [&] { unlink(temporary.c_str()); };
+  write_in_place(temporary, path, produce);
+  if (exists) fs::permissions(temporary, existing.permissions() & fs::perms::all, ignored);
+  if (rename(temporary.c_str(), target.c_str()) != 0) fail_with_errno(path, "write");
 }
 
-void stream_file_atomically(const std::string& path,
-                            const std::function<void(const ChunkSink&)>& produce) {
-  if (path == "-") {
-    produce([](std::string_view bytes) { std::cout << bytes; });
-    return;
-  }
-  OutputFile file(path);
-  produce([&](std::string_view bytes) { file.append(bytes); });
-  file.commit();
+void write_file(const std::string& path, std::string_view contents) {
+  write_file(path, [&](std::ostream& out) { out << contents; });
 }
 
 void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
-  struct stat written {};
-  if (output == "-" || stat(output.c_str(), &written) != 0 || !S_ISREG(written.st_mode)) return;
+  std::error_code ignored;  // A file that is not there is not overwritten.
+  if (output == "-" || !fs::is_regular_file(output, ignored)) return;
   for (const std::string& input : inputs) {
-    struct stat source {};
-    if (stat(input.c_str(), &source) == 0 && source.st_dev == written.st_dev &&
-        source.st_ino == written.st_ino) {
-      throw InputError(output, 0, "this is an input file; give the output another name");
-    }
+    if (!fs::equivalent(input, output, ignored)) continue;
+    throw InputError(output, 0, "this is an input file; give the output another name");
   }
 }
 
 std::string input_name(const std::string& path) { return path == "-" ? "<stdin>" : path; }
+
+std::string input_title(const std::string& path) { return fs::path(input_name(path)).filename(); }
 
 }  // namespace waitlab::cli

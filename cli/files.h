@@ -1,11 +1,7 @@
 // Files for the commands. The path "-" is standard input or output. Failures are InputErrors.
 #pragma once
 
-#include <cstddef>
 #include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "hooks/trace/trace.h"
 
@@ -18,17 +14,17 @@ Trace read_traces(const std::vector<std::string>& paths);
 std::string read_file(const std::string& path, size_t size_limit_bytes);
 
 // A reader sees the old contents or the new, never a part. Devices and pipes are written in place.
-void write_file_atomically(const std::string& path, std::string_view contents);
-
-// The same, for contents that come in pieces.
-using ChunkSink = std::function<void(std::string_view)>;
-void stream_file_atomically(const std::string& path,
-                            const std::function<void(const ChunkSink&)>& produce);
+// An empty path is an output that nobody asked for, and is skipped.
+void write_file(const std::string& path, const std::function<void(std::ostream&)>& produce);
+void write_file(const std::string& path, std::string_view contents);
 
 // Fails if `output` is one of `inputs`, under whatever name.
 void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs);
 
 // How messages name the input at `path`.
 std::string input_name(const std::string& path);
+
+// How a page does: without folders, because it may be passed on.
+std::string input_title(const std::string& path);
 
 }  // namespace waitlab::cli

@@ -1,114 +1,55 @@
 // Parses the command line, runs one command, and turns its failures into an exit status.
-#include <CLI/CLI.hpp>
-#include <cerrno>
-#include <charconv>
-#include <cstdio>
+#include <absl/strings/str_replace.h>
+
 #include <cstring>
-#include <iostream>
 
 #include "cli/command.h"
-#include "hooks/trace/input_error.h"
 
 namespace waitlab::cli {
 namespace {
 
-std::string suggest_among(std::string_view word, const std::vector<std::string>& choices) {
-  return suggestion(word, std::vector<std::string_view>(choices.begin(), choices.end()));
-}
+// In the order of --help.
+constexpr std::pair<const char*, Action (*)(CLI::App&)> kCommands[] = {
+    {"run", run_command},         {"replay", replay_command},  {"attribute", attribute_command},
+    {"explore", explore_command}, {"shrink", shrink_command},  {"hunt", hunt_command},
+    {"explain", explain_command}, {"conform", conform_command}};
 
-class ParserOptions final : public Options {
+// "--top N  Help (default: 30)", for CLI11's "--top UINT:N=30  Help". Bash completion reads this.
+class HelpFormatter final : public CLI::Formatter {
  public:
-  explicit ParserOptions(CLI::App& parser) : parser_(parser) {}
-
-  void flag(const char* name, bool& value, const char* help) override {
-    parser_.add_flag_callback(
-        name, [&value] { value = true; }, help);
+  std::string make_option_opts(const CLI::Option* option) const override {
+    if (option->get_positional()) {
+      return std::string(option->get_expected_max() > 1 ? " ..." : "") +
+             (option->get_required() ? " (required)" : "");
+    }
+    const std::string type = option->get_type_name();
+    return option->get_expected_max() == 0 ? "" : " " + type.substr(type.find(':') + 1);
   }
 
-  void text(const char* name, const char* placeholder, std::string& value,
-            const char* help) override {
-    add(name, placeholder, value, help, [&value](const std::string& given) { value = given; });
+  std::string make_option_desc(const CLI::Option* option) const override {
+    const std::string value = option->get_positional() ? "" : option->get_default_str();
+    return option->get_description() + (value.empty() ? "" : " (default: " + value + ")");
   }
-
-  void texts(const char* name, const char* placeholder, std::vector<std::string>& values,
-             const char* help) override {
-    const auto store = [&values](const CLI::results_t& given) {
-      values = given;
-      return true;
-    };
-    CLI::Option* option = parser_.add_option(name, store, help)->type_name(placeholder)->take_all();
-    // A named option takes one value each time, so that it cannot swallow a positional one.
-    if (option->get_positional()) option->expected(1, -1)->allow_extra_args();
-  }
-
-  void choice(const char* name, std::vector<std::string> choices, std::string& value,
-              const char* help) override {
-    const std::string listed = CLI::detail::join(choices, "|");
-    add(name, listed, value, help, [=, &value](const std::string& given) {
-      value = lower_case(given);
-      if (std::ranges::find(choices, value) != choices.end()) return;
-      throw InputError(std::string(name) + " takes " + listed + ", not " + in_quotes(given) +
-                       suggest_among(given, choices));
-    });
-  }
-
-  void number(const char* name, uint64_t min, uint64_t max, uint64_t& value,
-              const char* help) override {
-    // A default outside the range stands for "not given", and is not worth showing.
-    const std::string shown = value >= min && value <= max ? std::to_string(value) : "";
-    add(name, "N", shown, help, [=, &value](const std::string& given) {
-      // strtoull would take "-1" and read "010" as octal.
-      const char* const end = given.data() + given.size();
-      const std::from_chars_result result = std::from_chars(given.data(), end, value);
-      if (result.ec == std::errc() && result.ptr == end && value >= min && value <= max) return;
-      throw InputError(std::string(name) + " takes a whole number from " + std::to_string(min) +
-                       " to " + std::to_string(max) + ", not " + in_quotes(given));
-    });
-  }
-
-  void require(const char* name) override { parser_.get_option(name)->required(); }
-
- private:
-  void add(const char* name, const std::string& placeholder, const std::string& default_text,
-           std::string help, const std::function<void(const std::string&)>& store) {
-    if (!default_text.empty()) help += " (default: " + default_text + ")";
-    const auto store_one = [store](const CLI::results_t& given) {
-      store(given.back());
-      return true;
-    };
-    parser_.add_option(name, store_one, help)->type_name(placeholder);
-  }
-
-  CLI::App& parser_;
 };
 
-std::string examples_footer(std::string_view examples) {
-  if (examples.empty()) return "";
-  std::string footer = "Examples:";
-  for (const std::string& line : CLI::detail::split(std::string(examples), '\n')) {
-    footer.append(line.starts_with(' ') ? "\n" : "\n  ").append(line);
-  }
-  return footer;
-}
-
 // The parser's own message for these lists the leftover words and suggests nothing.
-void refuse_unknown_words(const CLI::App& parser) {
-  const std::vector<CLI::App*> chosen = parser.get_subcommands();
-  const CLI::App& innermost = chosen.empty() ? parser : *chosen.front();
+void refuse_unknown_words(const CLI::App& parser, const CLI::App& innermost) {
   for (const std::string& word : parser.remaining(true)) {
     if (word == "--") continue;
-    std::vector<std::string> known;
     if (word.size() > 1 && word[0] == '-') {
+      std::vector<std::string> known;
       for (const CLI::Option* option : innermost.get_options()) known.push_back(option->get_name());
       const std::string name = word.substr(0, word.find('='));
       if (std::ranges::find(known, name) != known.end()) {
         throw InputError(name + " belongs after the command's name");
       }
-      throw InputError("unknown option " + in_quotes(name) + suggest_among(name, known));
+      throw InputError("unknown option " + in_quotes(name) +
+                       suggestion(name, std::vector<std::string_view>(known.begin(), known.end())));
     }
-    if (!chosen.empty()) throw InputError("unexpected argument " + in_quotes(word));
-    for (const CLI::App* command : parser.get_subcommands({})) known.push_back(command->get_name());
-    const std::string hint = suggest_among(word, known);
+    if (&innermost != &parser) throw InputError("unexpected argument " + in_quotes(word));
+    std::vector<std::string_view> known;
+    for (const auto& command : kCommands) known.emplace_back(command.first);
+    const std::string hint = suggestion(word, known);
     throw InputError("unknown command " + in_quotes(word) +
                      (hint.empty() ? "; waitlab --help lists the commands" : hint));
   }
@@ -118,21 +59,18 @@ ExitStatus parse_and_run(int argc, char** argv) {
   CLI::App parser(WAITLAB_DESCRIPTION ".", "waitlab");
   parser.set_help_flag("-h,--help", "Show this help");
   parser.set_version_flag("--version", "waitlab " WAITLAB_VERSION, "Show the version");
-  parser.require_subcommand(0, 1);
+  parser.require_subcommand(0, 1)->option_defaults()->always_capture_default();
+  parser.formatter(std::make_shared<HelpFormatter>());
   parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
   parser.get_formatter()->label("Positionals", "Arguments");
-  parser.get_formatter()->label("REQUIRED", "(required)");
   parser.footer(
       "waitlab COMMAND --help shows a command's options and examples.\n"
       "Exit status: 0 success, 1 a check or an expectation failed, 2 bad usage or input.");
-
-  const std::vector<std::unique_ptr<Command>> commands = make_commands();
-  for (const std::unique_ptr<Command>& command : commands) {
-    const Command::Help help = command->help();
-    CLI::App* subparser = parser.add_subcommand(help.name, help.summary);
-    subparser->group("Commands")->footer(examples_footer(help.examples));
-    ParserOptions options(*subparser);
-    command->declare(options);
+  std::map<std::string, Action> actions;
+  for (const auto& [name, declare] : kCommands) {
+    CLI::App& app = *parser.add_subcommand(name)->group("Commands");
+    actions[name] = declare(app);
+    app.footer(absl::StrReplaceAll("Examples:\n" + app.get_footer(), {{"\n", "\n  "}}));
   }
 
   try {
@@ -140,22 +78,19 @@ ExitStatus parse_and_run(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     parser.exit(request);
     return ExitStatus::kSuccess;
+  } catch (const CLI::ValidationError& error) {
+    std::string message = error.what();  // "--top: takes ...".
+    throw InputError(message.erase(message.find(':'), 1));
   } catch (const CLI::ParseError& error) {
-    refuse_unknown_words(parser);
     const std::vector<CLI::App*> chosen = parser.get_subcommands();
-    throw InputError(std::string(error.what()) + "; see waitlab " +
-                     (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help");
+    refuse_unknown_words(parser, chosen.empty() ? parser : *chosen.front());
+    throw InputError(absl::StrReplaceAll(error.what(), {{"TEXT:", ""}, {"UINT:", ""}}) +
+                     "; see waitlab " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") +
+                     "--help");
   }
-  for (const std::unique_ptr<Command>& command : commands) {
-    if (parser.got_subcommand(command->help().name)) return command->run();
-  }
+  for (const CLI::App* chosen : parser.get_subcommands()) return actions[chosen->get_name()]();
   std::cerr << parser.help();
   return ExitStatus::kBadInput;
-}
-
-void finish_output() {
-  if (std::cout.flush() && std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return;
-  throw InputError(std::string("cannot write to standard output: ") + std::strerror(errno));
 }
 
 }  // namespace
@@ -165,8 +100,8 @@ int main(int argc, char** argv) {
   using waitlab::cli::ExitStatus;
   try {
     const ExitStatus status = waitlab::cli::parse_and_run(argc, argv);
-    waitlab::cli::finish_output();
-    return static_cast<int>(status);
+    if (std::cout.flush() && std::ferror(stdout) == 0) return static_cast<int>(status);
+    std::cerr << "waitlab: cannot write to standard output: " << std::strerror(errno) << '\n';
   } catch (const waitlab::InputError& error) {
     std::cerr << "waitlab: " << error.what() << '\n';
   } catch (const std::bad_alloc&) {

@@ -9,6 +9,6 @@ grep -qE "$banned" hooks/record/native/clock.cc || fail "the pattern does not fi
 if grep -rnE "$banned" sim hooks/record hooks/attribute --exclude-dir=native --exclude-dir=conform; then
   fail "a source of nondeterminism"
 fi
-if grep -rnE '#include "(sim|cli|properties)/' hooks; then fail "hooks/ depends on the test-bed"; fi
+if grep -rnE '#include "(sim|report|cli|properties)/' hooks; then fail "hooks/ depends on the test-bed"; fi
 if grep -rnE '#include "(hooks|sim/(server|scenario|check))/' sim/engine; then fail "the engine knows of PostgreSQL"; fi
 if grep -rnE '#include "hooks/record/' sim/check sim/server; then fail "an oracle can see the recorder"; fi

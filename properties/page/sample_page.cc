@@ -6,9 +6,9 @@
 #include <random>
 
 #include "cli/files.h"
-#include "cli/page/page.h"
+#include "report/page/page.h"
 
-namespace waitlab::cli {
+namespace waitlab::report {
 namespace {
 
 constexpr const char* kHostileName = "</script><script>document.title='run'</script><!--";
@@ -43,33 +43,33 @@ void write_sample(int request_count, const std::string& html_path,
                   const std::string& perfetto_path) {
   Trace trace;
   for (int32_t pid = 1; pid <= 16; ++pid) add_sample_backend(trace, pid, request_count);
-  const Explanation explanation = explain_trace(trace, 8'000'000);
-
-  const auto truth = [&](const BackendTrace&, const Row& wait) -> OwnerLane::Answer {
-    if (trace.names[wait.name].is_client_wait) return {"<idle>"};
-    return {"debit #" + std::to_string(wait.seq / 10)};
-  };
-  const auto rule = [&](const BackendTrace& backend, const Row& wait) -> OwnerLane::Answer {
-    if (wait.duration_ns() >= 9'000'000) return {kHostileName, OwnerLane::Mark::kWrong};
-    return truth(backend, wait);
-  };
-  const Page page{.title = kHostileName,
-                  .trace = trace,
-                  .explanation = explanation,
-                  .captions = {.backends = {{1, "<img src=x>"}}, .statements = {{1, "=1+1"}}},
-                  .lanes = {{"truth", truth}, {"reference", rule}},
-                  .io_histograms = {{"relation read", {{0, 5}, {8192, 20}, {16'384, 3}}}}};
-  write_file_atomically(html_path, render_html(page));
-  write_perfetto_file(perfetto_path, page);
+  Recording recording = {.explained = build_explain_report(std::move(trace), 8'000'000),
+                         .lanes = {{{"truth"}}, {{"reference"}}},
+                         .owners = {"", "<idle>", kHostileName, "debit"},
+                         .io_histograms = {{"relation read", {{0, 5}, {8192, 20}, {16'384, 3}}}}};
+  recording.explained.captions = {.backends = {{1, "<img src=x>"}}, .statements = {{1, "=1+1"}}};
+  OwnerLane& rule = recording.lanes[1];
+  for (const BackendTrace& backend : recording.explained.trace.backends) {
+    for (OwnerLane& lane : recording.lanes) lane.answers.emplace_back();
+    for (const Row& row : backend.rows) {
+      const Answer truth = {recording.explained.trace.names[row.name].is_client_wait ? 1U : 3U};
+      const bool is_wrong = row.duration_ns() >= 9'000'000;
+      recording.lanes[0].answers.back().push_back(truth);
+      rule.answers.back().push_back(is_wrong ? Answer{2, Judgement::kWrong} : truth);
+      rule.wrong_count += is_wrong ? 1 : 0;
+    }
+  }
+  cli::write_file(html_path, [&](std::ostream& out) { write_html(recording, kHostileName, out); });
+  cli::write_file(perfetto_path, [&](std::ostream& out) { write_perfetto(recording, out); });
 }
 
 }  // namespace
-}  // namespace waitlab::cli
+}  // namespace waitlab::report
 
 int main(int argc, char** argv) {
   try {
     if (argc != 4) throw std::invalid_argument("usage: sample_page REQUESTS OUT.html OUT.json");
-    waitlab::cli::write_sample(std::stoi(argv[1]), argv[2], argv[3]);
+    waitlab::report::write_sample(std::stoi(argv[1]), argv[2], argv[3]);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -1,0 +1,198 @@
+#include "report/campaign_reports.h"
+
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
+#include "report/json.h"
+#include "report/text.h"
+#include "sim/scenario/print.h"
+
+namespace waitlab::report {
+namespace {
+
+using Status = ConformResult::Status;
+
+const char* status_name(Status status) {
+  return std::array{"matched", "mismatched", "skipped"}.at(static_cast<size_t>(status));
+}
+
+Json search_failure_json(const SearchFailure& failure) {
+  Json entry = {{"seed", failure.seed}, {"replay", failure.replay_command}};
+  entry.update(violation_json(failure.violation));
+  if (!failure.scenario.empty()) entry["scenario"] = failure.scenario;
+  if (!failure.file.empty()) entry["file"] = failure.file;
+  return entry;
+}
+
+Json mistake_json(const sim::MistakeClass& kind) {
+  return {{"name", kind.mistake.name},
+          {"known", kind.mistake.known.empty() ? Json() : Json(kind.mistake.known)},
+          {"summary", kind.mistake.summary},
+          {"exchanges", kind.exchange_count},
+          {"scenario", sim::print_mistake(kind)}};
+}
+
+Json score_json(const sim::RuleScore& score) {
+  return {{"waits", score.wait_count},
+          {"wrong_waits", score.wrong_count},
+          {"wrong_ns", score.wrong_ns},
+          {"unknown_ns", score.unknown_ns},
+          {"by_client",
+           {{"waits", score.by_client.wait_count}, {"wrong_waits", score.by_client.wrong_count}}}};
+}
+
+size_t slowed_count(const ConformReport& report) {
+  return std::ranges::count_if(report.results, [](const ConformResult& it) {
+    return it.status == Status::kMatched && it.attempt_count > 1;
+  });
+}
+
+Json result_json(const ConformResult& it) {
+  Json entry = {
+      {"name", it.name}, {"status", status_name(it.status)}, {"attempts", it.attempt_count}};
+  if (it.status != Status::kMatched) return entry;
+  entry["rules"] = {{"reference", score_json(it.reference)}, {"exact", score_json(it.exact)}};
+  return entry;
+}
+
+}  // namespace
+
+void print_text(const SearchFailure& failure, std::ostream& out) {
+  print_text(failure.violation, out);
+  out << std::endl;
+  if (failure.file.empty()) return;
+  for (const absl::string_view line : absl::StrSplit(failure.scenario, '\n')) {
+    if (!absl::StartsWith(line, "#")) out << indented(std::string(line), "    ");
+  }
+  out << "\nsee it step by step with: " << printable(failure.run_command) << '\n' << std::endl;
+}
+
+void print_text(const ExploreReport& report, std::ostream& out) {
+  const sim::ExploreTally& tally = report.tally;
+  out << count_of(tally.seed_count, "run");
+  if (tally.seed_count != 0) {
+    out << " (seeds " << report.first_seed << ".." << report.first_seed + tally.seed_count - 1
+        << ")";
+  }
+  out << ", " << count_of(tally.schedule_count, "schedule") << ", "
+      << count_of(report.failures.size(), "failure")
+      << (report.interrupted ? ", interrupted\n" : "\n");
+  if (report.is_exhaustive) {
+    out << count_of(tally.exhausted_count, "scenario") << " exhausted within the bounds\n";
+  }
+  Cells missed;
+  for (size_t probe = 0; probe < tally.probes.size(); ++probe) {
+    if (tally.probes[probe] == 0) missed.emplace_back(sim::kProbeNames[probe]);
+  }
+  out << tally.probes.size() - missed.size() << " of " << tally.probes.size() << " probes reached";
+  if (report.can_reach_all_probes && report.failures.empty() && !missed.empty()) {
+    out << "; not " << absl::StrJoin(missed, ", ");
+  }
+  out << "\ndigest " << format_digest(tally.digest) << '\n';
+}
+
+void print_json(const ExploreReport& report, std::ostream& out) {
+  Json probes;
+  for (size_t probe = 0; probe < sim::kProbeNames.size(); ++probe) {
+    probes[std::string(sim::kProbeNames[probe])] = report.tally.probes[probe];
+  }
+  print_document({{"runs", report.tally.seed_count},
+                  {"schedules", report.tally.schedule_count},
+                  {"exhausted", report.tally.exhausted_count},
+                  {"interrupted", report.interrupted},
+                  {"failures", json_list(report.failures, search_failure_json)},
+                  {"probes", probes},
+                  {"digest", format_digest(report.tally.digest)}},
+                 out);
+}
+
+void print_json(const ShrinkReport& report, std::ostream& out) {
+  Json document = violation_json(report.violation);
+  document["scenario"] = report.scenario;
+  print_document(document, out);
+}
+
+void print_text(const HuntReport& report, std::ostream& out) {
+  size_t new_count = 0;
+  for (const auto& [mistake, exchange_count, example] : report.kinds) {
+    new_count += mistake.known.empty() ? 1 : 0;
+    out << mistake.name << " (" << (mistake.known.empty() ? "new" : mistake.known) << "), in "
+        << count_of(exchange_count, "exchange") << "\n  " << mistake.summary << "\n\n"
+        << indented(sim::print_scenario(example), "    ") << '\n';
+  }
+  out << count_of(report.kinds.size(), "kind") << " of mistake, " << new_count << " new, in "
+      << count_of(report.exchange_count, "exchange") << " with "
+      << count_of(report.wait_count, "wait") << ": " << format_duration(report.wrong_ns)
+      << " wrong, " << format_duration(report.unknown_ns) << " unattributed\n";
+}
+
+void print_json(const HuntReport& report, std::ostream& out) {
+  print_document({{"exchanges", report.exchange_count},
+                  {"waits", report.wait_count},
+                  {"wrong_ns", report.wrong_ns},
+                  {"unknown_ns", report.unknown_ns},
+                  {"classes", json_list(report.kinds, mistake_json)}},
+                 out);
+}
+
+size_t ConformReport::count(Status status) const {
+  return std::ranges::count(results, status, &ConformResult::status);
+}
+
+uint64_t ConformReport::exact_wrong_count() const {
+  uint64_t sum = 0;
+  for (const ConformResult& result : results) sum += wrong_wait_count(result.exact);
+  return sum;
+}
+
+void print_text(const ConformResult& result, std::ostream& out) {
+  out << absl::StreamFormat("%-10s  %s", status_name(result.status), result.name);
+  for (const auto& [rule, score] :
+       {std::pair("reference", result.reference), std::pair("exact", result.exact)}) {
+    if (wrong_wait_count(score) == 0) continue;
+    out << "; the " << rule << " rule is wrong about "
+        << (score.wrong_count != 0 ? format_duration(score.wrong_ns)
+                                   : count_of(score.by_client.wrong_count, "wait"));
+  }
+  if (result.status == Status::kSkipped) out << ": " << result.detail;
+  if (result.status == Status::kMismatched) {
+    const std::string text =
+        '\n' + result.detail + (result.is_generated ? '\n' + result.scenario : "");
+    out << absl::StrReplaceAll(text, {{"\n", "\n    "}});
+  }
+  out << std::endl;
+}
+
+void print_text(const ConformReport& report, std::ostream& out) {
+  const size_t matched_count = report.count(Status::kMatched);
+  out << "\nPostgreSQL " << report.server_version << ", "
+      << count_of(report.results.size(), "scenario") << ": " << matched_count << " matched";
+  if (slowed_count(report) != 0) out << " (" << slowed_count(report) << " only in slow motion)";
+  out << ", " << report.count(Status::kMismatched) << " mismatched, "
+      << report.count(Status::kSkipped) << " skipped.\n";
+  if (matched_count == 0) return;
+  out << "The exact rule is wrong about " << count_of(report.exact_wrong_count(), "wait") << ".\n";
+}
+
+void print_json(const ConformReport& report, std::ostream& out) {
+  Json skipped = Json::array();
+  Json mismatches = Json::array();
+  for (const ConformResult& it : report.results) {
+    if (it.status == Status::kSkipped)
+      skipped.push_back({{"name", it.name}, {"reason", it.detail}});
+    if (it.status != Status::kMismatched) continue;
+    mismatches.push_back({{"name", it.name}, {"diff", it.detail}, {"scenario", it.scenario}});
+  }
+  print_document({{"server", report.server_version},
+                  {"scenarios", report.results.size()},
+                  {"matched", report.count(Status::kMatched)},
+                  {"matched_in_slow_motion", slowed_count(report)},
+                  {"exact_wrong_waits", report.exact_wrong_count()},
+                  {"skipped", skipped},
+                  {"mismatches", mismatches},
+                  {"results", json_list(report.results, result_json)}},
+                 out);
+}
+
+}  // namespace waitlab::report

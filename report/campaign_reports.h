@@ -1,0 +1,77 @@
+// What the commands that try many scenarios find: explore and shrink, hunt, and conform.
+#pragma once
+
+#include "report/run_report.h"
+#include "sim/campaign/explore.h"
+#include "sim/campaign/hunt.h"
+#include "sim/conform/conform.h"
+
+namespace waitlab::report {
+
+struct SearchFailure {
+  uint64_t seed = 0;
+  std::string replay_command;
+  Violation violation;
+  std::string scenario;     // Empty if the failure did not repeat.
+  std::string file;         // These two are empty if it was not saved.
+  std::string run_command;  // Shows it step by step.
+};
+
+struct ExploreReport {
+  uint64_t first_seed = 0;
+  bool is_exhaustive = false;
+  bool can_reach_all_probes = false;
+  bool interrupted = false;
+  sim::ExploreTally tally;
+  std::vector<SearchFailure> failures;
+};
+
+// A failure is printed as soon as it is found, so the report's text only sums up.
+void print_text(const SearchFailure& failure, std::ostream& out);
+void print_text(const ExploreReport& report, std::ostream& out);
+void print_json(const ExploreReport& report, std::ostream& out);
+
+struct ShrinkReport {
+  Violation violation;
+  std::string scenario;
+};
+
+void print_json(const ShrinkReport& report, std::ostream& out);
+
+struct HuntReport {
+  uint64_t exchange_count = 0;
+  uint64_t wait_count = 0;
+  int64_t wrong_ns = 0;
+  int64_t unknown_ns = 0;
+  std::vector<sim::MistakeClass> kinds;
+};
+
+void print_text(const HuntReport& report, std::ostream& out);
+void print_json(const HuntReport& report, std::ostream& out);
+
+struct ConformResult : sim::Conformance {
+  std::string name;
+  bool is_generated = false;
+  std::string scenario;  // If it mismatched.
+};
+
+struct ConformReport {
+  std::string server_version;
+  std::vector<ConformResult> results;
+
+  [[nodiscard]] size_t count(ConformResult::Status status) const;
+
+  [[nodiscard]] uint64_t exact_wrong_count() const;
+};
+
+// The model and the client may well object to the same waits.
+inline uint64_t wrong_wait_count(const sim::RuleScore& score) {
+  return std::max(score.wrong_count, score.by_client.wrong_count);
+}
+
+// A result too is printed at once, and the report's text only sums up.
+void print_text(const ConformResult& result, std::ostream& out);
+void print_text(const ConformReport& report, std::ostream& out);
+void print_json(const ConformReport& report, std::ostream& out);
+
+}  // namespace waitlab::report

@@ -1,0 +1,57 @@
+// What `run` finds in a short scenario.
+#pragma once
+
+#include "report/recording.h"
+
+namespace waitlab::report {
+
+struct Violation {
+  std::string invariant;
+  std::string detail;
+};
+
+struct RunReport {
+  struct Message {
+    int64_t time_ns = 0;
+    std::string text;  // Behind > if the client sent it, and behind < if the server did.
+  };
+  struct Process {
+    std::string name;
+    int32_t pid = 0;
+    std::vector<Message> messages;
+  };
+  // A shared access, or a remark between them.
+  struct Step {
+    std::string who;
+    uint32_t number = 0;  // 0 for a remark.
+    std::string what;
+    std::string source_line;
+  };
+  struct UnmetExpectation {
+    std::string expected;
+    std::string found;
+  };
+
+  Recording recording;
+  std::vector<Process> processes;
+  std::vector<Step> steps;       // Only if they were asked for.
+  std::vector<RuleScore> rules;  // Empty if the run cannot be judged.
+  size_t met_count = 0;
+  std::vector<UnmetExpectation> unmet;
+  std::optional<std::string> updated_text;  // The scenario, if its expectations were rewritten.
+  std::optional<Violation> violation;
+  uint64_t digest = 0;
+};
+
+// Each backend's timeline has at most `line_limit` lines, besides those that a rule got wrong.
+void print_text(const RunReport& report, size_t line_limit, std::ostream& out);
+void print_json(const RunReport& report, std::ostream& out);
+
+// For a run that crashed or hung, and so has no other report.
+void print_text(const Violation& violation, std::ostream& out);
+void print_json(const Violation& violation, std::ostream& out);
+
+nlohmann::ordered_json violation_json(const Violation& violation);
+nlohmann::ordered_json rules_json(const std::vector<RuleScore>& rules);
+
+}  // namespace waitlab::report

@@ -1,5 +1,5 @@
 // Totals, ambiguous patterns, and what holds for any order of markers. The reference rule's answers
-// are checked against the patch's own in properties/cli/reference_rule_test.sh.
+// are checked against the patch's own in properties/report.
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 

@@ -40,7 +40,8 @@ struct Account {
   int32_t pid = 0;
   // The marker that opened the account, or 0 where a backend has only one of this bucket.
   int64_t seq = 0;
-  // Absent for anything but a statement, and where the markers that carried it were lost.
+  // Absent for anything but a statement or a failed Bind, and where the markers that carried it
+  // were lost.
   std::optional<int64_t> query_id;
 
   bool operator==(const Account&) const = default;

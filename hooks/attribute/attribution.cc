@@ -85,9 +85,10 @@ std::vector<StatementProfile> profile_statements(const Attribution& attribution)
     add_saturating(group.profile.uncovered_ns, execution.uncovered_ns);
   }
   for (const Total& total : attribution.totals) {
-    const bool failed = total.account.bucket == Bucket::kStatement &&
-                        std::binary_search(failures.begin(), failures.end(),
-                                           std::pair(total.account.pid, total.account.seq));
+    const bool failed = total.account.bucket == Bucket::kStatement
+                            ? std::binary_search(failures.begin(), failures.end(),
+                                                 std::pair(total.account.pid, total.account.seq))
+                            : total.account.query_id.has_value();
     Group& group = groups[{total.account.bucket, total.account.query_id, failed}];
     WaitSum& sum = group.waits[total.name];
     sum = {total.name, sum.calls + total.calls, sum.total_ns + total.total_ns};

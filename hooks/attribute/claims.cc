@@ -92,6 +92,8 @@ void Claims::scan_boundary(size_t index) {
     execution.failed = execution.failed || (executing && row.kind == RecordKind::kErrorResponse);
   } else if (row.scope == Scope::kMessage) {
     of_row = {message_of(index)};
+    // A Bind that fails executes nothing, but its error says which statement it was for.
+    if (row.link == row.seq && row.value != 0) claims_[of_row.claim].query_id = row.value;
   } else {
     note_unknown_message();
   }

@@ -13,7 +13,8 @@ Account own_account(const Claim& claim, Phase phase, int32_t pid) {
     case Claim::Kind::kBackground: return {.bucket = Bucket::kBackground, .pid = pid};
     case Claim::Kind::kIdle: return {.bucket = Bucket::kIdle, .pid = pid};
     case Claim::Kind::kIdleInTransaction: return {.bucket = Bucket::kIdleInTransaction, .pid = pid};
-    case Claim::Kind::kMessage: return {.bucket = Bucket::kMessage, .pid = pid, .seq = claim.seq};
+    case Claim::Kind::kMessage:
+      return {Bucket::kMessage, Phase::kNone, pid, claim.seq, claim.query_id};
     case Claim::Kind::kExecution:
       return {Bucket::kStatement, phase, pid, claim.seq, claim.query_id};
     default: return {.bucket = Bucket::kUnattributed, .pid = pid};

@@ -33,6 +33,11 @@ class RequestScan {
     const bool reads = is_client_read(names_[wait.name]);
     // A scope also reveals the reads that only markers cannot: after a lone Sync, or an interrupt.
     if (reads && wait.scope == Scope::kIdle) become_idle();
+    // So does it a buffered request that waits before its first marker.
+    if (wait.scope == Scope::kParse || wait.scope == Scope::kPlan) {
+      if (state_ == State::kBetween) begin(wait.timestamp_ns - wait.duration_ns(), &wait);
+      has_statement_ = true;
+    }
     if (state_ != State::kBetween) {
       wait_ns_ += wait.duration_ns();
     } else if (reads) {
@@ -47,9 +52,13 @@ class RequestScan {
     const bool serves_client = marker.scope != Scope::kBackground && marker.scope != Scope::kWorker;
     if (ends_transaction(marker)) {
       end(marker, serves_client);
+    } else if (marker.kind == RecordKind::kSessionEnd && has_statement_) {
+      // A FATAL error or a hang-up. The abort that follows is part of the exit.
+      end(marker, /*serves_client=*/true);
     } else if (marker.kind == RecordKind::kIdle) {
       become_idle();
-    } else if (serves_client && is_start_marker(marker)) {
+    } else if (serves_client &&
+               (is_start_marker(marker) || marker.kind == RecordKind::kCursorStart)) {
       if (state_ == State::kBetween) begin(marker.timestamp_ns, &marker);
       has_statement_ = true;
     } else if (state_ == State::kUnknown && marker.kind == RecordKind::kExecEnd && serves_client) {
@@ -66,7 +75,7 @@ class RequestScan {
   void end(const Row& marker, bool serves_client) {
     if (serves_client && state_ == State::kInside && marker.timestamp_ns >= start_ns_) {
       log_.requests.push_back({.pid = pid_,
-                               .aborted = marker.kind == RecordKind::kTxnAbort,
+                               .aborted = marker.kind != RecordKind::kTxnCommit,
                                .start_ns = start_ns_,
                                .end_ns = marker.timestamp_ns,
                                .rows = {first_row_, &marker + 1}});

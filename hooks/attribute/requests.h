@@ -1,6 +1,6 @@
 // Rebuilds requests from a trace. A request starts when the first ClientRead after a transaction
-// ends, or at the next statement's marker if no read blocked, and it lasts until the next
-// transaction ends.
+// ends or, if no read blocked, with its first wait or statement marker. It lasts until the next
+// transaction or the session ends.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ struct Request {
   bool aborted = false;
   int64_t start_ns = 0;
   int64_t end_ns = 0;
-  std::span<const Row> rows;  // In the trace. The last is the TxnCommit or TxnAbort.
+  std::span<const Row> rows;  // In the trace. The last is the TxnCommit, TxnAbort or SessionEnd.
 
   [[nodiscard]] int64_t latency_ns() const { return end_ns - start_ns; }
 };

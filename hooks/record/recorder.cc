@@ -1,5 +1,7 @@
 #include "hooks/record/recorder.h"
 
+#include <utility>
+
 namespace waitlab::record {
 
 static_assert(static_cast<int>(RecordKind::kIdleInTransaction) == WAITLAB_IDLE_IN_TRANSACTION);
@@ -61,6 +63,9 @@ Recorder::Recorder(Collector& collector, const waitlab_process& process)
   in_flight_ = true;
   if (ring_ == nullptr) [[unlikely]] {
     return;
+  }
+  if (scopes_.notice_cursor(marker_position())) [[unlikely]] {
+    mark_cursor(wait_.timestamp_ns);
   }
   const Context context = scopes_.for_wait(event);
   wait_.scope = context.scope;
@@ -138,6 +143,15 @@ void Recorder::flush() {
   wait_point_.guarded([&] { flush_parked(); });
 }
 
+void Recorder::leave_ring() {
+  if (level_ != WAITLAB_TRACE) return;
+  wait_point_.guarded([&] {
+    flush_parked();
+    if (std::exchange(ring_, nullptr) != nullptr) slot_.ring.orphan();
+    set_level(WAITLAB_STATS);
+  });
+}
+
 waitlab_io_flush Recorder::flush_io(bool force) {
   waitlab_io_flush outcome = WAITLAB_IO_FLUSHED;
   wait_point_.guarded([&] { outcome = pending_io_.flush(force); });
@@ -205,29 +219,46 @@ void Recorder::trace_signal(const waitlab_signal& signal, const std::optional<Ma
       write(marker);
       scopes_.on_transaction_end();
       break;
-    case WAITLAB_REPLY: write(scopes_.on_reply(signal, marker_position())); break;
+    case WAITLAB_REPLY:
+      if (scopes_.notice_cursor(marker_position())) mark_cursor(platform::now_ns());
+      write(scopes_.on_reply(signal, marker_position()));
+      break;
     case WAITLAB_STATEMENT_DROPPED: scopes_.on_statement_dropped(signal.address); break;
+    case WAITLAB_WORKERS_AHEAD: announce_execution(); break;
+    case WAITLAB_WORKER_BEGAN: start_worker(); break;
   }
 }
 
 void Recorder::trace_entry(const waitlab_signal& signal, const std::optional<Marker>& marker) {
-  // Relaxed, the load and the store: launching a worker orders it after its leader, and the leader
-  // is still in the same ExecutorRun when the worker looks.
   if (state_.leader_pid != 0 && signal.frame == WAITLAB_EXECUTOR_START &&
       reference_markers_.frame_count() == 1) {
-    const Slot& leader = collector_.slot(state_.leader_slot);
-    const int64_t execution = leader.running_execution.load(std::memory_order_relaxed);
-    scopes_.on_worker_start(marker_position());
-    write({RecordKind::kWorkerStart, static_cast<uint32_t>(state_.leader_pid), execution},
-          scopes_.for_marker(), platform::now_ns());
+    start_worker();
   }
+  if (scopes_.notice_cursor(marker_position())) mark_cursor(platform::now_ns());
   scopes_.on_enter(signal, marker_position());
   write(marker);
-  if (signal.frame == WAITLAB_EXECUTOR_RUN) {
-    const Context context = scopes_.for_marker();
-    const bool executing = context.scope == Scope::kExecute || context.scope == Scope::kCommit;
-    slot_.running_execution.store(executing ? context.link : kNoLink, std::memory_order_relaxed);
-  }
+  if (signal.frame == WAITLAB_EXECUTOR_RUN) announce_execution();
+}
+
+// Relaxed, this store and start_worker()'s load: launching a worker orders it after its leader, and
+// the leader is still in the same execution when the worker looks.
+void Recorder::announce_execution() {
+  const Context context = scopes_.for_marker();
+  const bool executing = context.scope == Scope::kExecute || context.scope == Scope::kCommit;
+  slot_.running_execution.store(executing ? context.link : kNoLink, std::memory_order_relaxed);
+}
+
+[[gnu::noinline]] void Recorder::start_worker() {
+  if (scopes_.worker_has_started()) return;
+  const Slot& leader = collector_.slot(state_.leader_slot);
+  const int64_t execution = leader.running_execution.load(std::memory_order_relaxed);
+  scopes_.on_worker_start(marker_position());
+  write({RecordKind::kWorkerStart, static_cast<uint32_t>(state_.leader_pid), execution},
+        scopes_.for_marker(), platform::now_ns());
+}
+
+[[gnu::noinline, gnu::cold]] void Recorder::mark_cursor(int64_t now_ns) {
+  write({RecordKind::kCursorStart}, scopes_.for_marker(), now_ns);
 }
 
 void Recorder::append_marker(const Record& marker) {

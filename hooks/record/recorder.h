@@ -48,7 +48,12 @@ class Recorder {
   // it was of another event or has been counted already.
   bool resume_wait(uint32_t event);
 
+  // The wait that has begun and not ended, if any. Its timestamp is its start.
+  [[nodiscard]] const Record* wait_in_flight() const { return in_flight_ ? &wait_ : nullptr; }
+
   void flush();
+  // Stops tracing and leaves the ring behind for readers, where set_level() would free it.
+  void leave_ring();
   void reset_own_statistics();
   // The client has gone: whatever has not been executed by now never will be.
   void end_session();
@@ -69,6 +74,9 @@ class Recorder {
   void count_transaction(waitlab_signal_kind kind);
   void trace_signal(const waitlab_signal& signal, const std::optional<Marker>& marker);
   void trace_entry(const waitlab_signal& signal, const std::optional<Marker>& marker);
+  void start_worker();
+  void announce_execution();
+  void mark_cursor(int64_t now_ns);
   void write(const Marker& marker, Context context, int64_t now_ns);
   void write(const std::optional<Marker>& marker);
   void write(const std::optional<Boundary>& boundary);

@@ -21,6 +21,8 @@ void ScopeTracker::start_new_ring(uint32_t frame_count) {
   last_execution_ = in_transaction ? Context{} : kNoExecution;
   error_position_ = kNoLink;
   saw_its_start_ = !state_.serving;
+  // A process that awaits a message will see all of it.
+  if (state_.reading && frame_count == 0) saw_its_start_ = true;
   some_portals_unlisted_ = in_transaction;
 }
 
@@ -67,10 +69,23 @@ bool ScopeTracker::is_portal_of(const Running& running) const {
 
 // ---- Executions ----
 
+bool ScopeTracker::shows_an_execute() const {
+  if (running_ || state_.portal == 0 || !state_.portal_visible) return false;
+  return state_.query_string != 0 && !state_.query_is_empty;
+}
+
+// If every Bind's portal is listed, then one that is not is a cursor.
+bool ScopeTracker::start_cursor(int64_t position) {
+  if (!shows_an_execute() || some_portals_unlisted_ || !saw_its_start_) return false;
+  const auto is_active = [&](const BoundPortal& it) { return it.created == state_.portal_created; };
+  if (state_.portal_created == state_.statement_start || portals_.find(is_active)) return false;
+  start_running({Scope::kExecute, position});
+  return true;
+}
+
 // No hook says that an Execute has begun, so every signal looks for its portal.
 void ScopeTracker::notice_bound_portal() {
-  if (running_ || state_.portal == 0 || !state_.portal_visible) return;
-  if (state_.query_string == 0 || state_.query_is_empty) return;
+  if (!shows_an_execute()) return;
   const auto is_active = [&](const BoundPortal& it) { return it.created == state_.portal_created; };
   const auto was_replaced = [&](const BoundPortal& it) {
     return it.address == state_.portal && !is_active(it);
@@ -175,13 +190,14 @@ void ScopeTracker::on_statement_dropped(uintptr_t address) {
 std::optional<Boundary> ScopeTracker::on_reply(const waitlab_signal& signal, int64_t position) {
   // Every return is of this one object, so that it is built in place: copying it stalls the CPU.
   std::optional<Boundary> boundary;
-  if (frame_count_ != 0) return boundary;
+  // Only a FATAL error is reported from inside a frame, since it unwinds nothing.
+  if (frame_count_ != 0 && signal.reply != 'E') return boundary;
   switch (signal.reply) {
     case '1': boundary = complete_parse(signal.address, position); break;
     case '2': boundary = complete_bind(position); break;
     case 'C':
     case 's': boundary = complete_command(position); break;
-    case 'E': boundary = fail(position); break;
+    case 'E': boundary = fail(signal.query_id, position); break;
     case 'I':
     case 'Z': boundary = end_message(owner_of_message(position)); break;
     case 'T':
@@ -246,9 +262,9 @@ std::optional<Boundary> ScopeTracker::complete_command(int64_t position) {
   return Boundary{RecordKind::kCommandComplete, running_->context, running_->query_id};
 }
 
-Boundary ScopeTracker::fail(int64_t position) {
+Boundary ScopeTracker::fail(int64_t query_id, int64_t position) {
   const Boundary boundary = {RecordKind::kErrorResponse, owner_of_message(position),
-                             running_ ? running_->query_id : 0};
+                             running_ ? running_->query_id : query_id};
   error_position_ = position;
   return boundary;
 }

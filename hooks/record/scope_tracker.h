@@ -2,7 +2,8 @@
 // exact rule's boundary markers is due. docs/attribution.md explains the result.
 //
 // Private to one process, and used only while that process has a ring. An execution is named by a
-// position in the ring: its portal's BindComplete, or a simple Query's ExecStart or UtilityStart.
+// position in the ring: its portal's BindComplete, or a simple Query's ExecStart or UtilityStart,
+// or a CursorStart.
 #pragma once
 
 #include <waitlab/types.h>
@@ -55,6 +56,13 @@ class ScopeTracker {
   std::optional<Boundary> on_reply(const waitlab_signal& signal, int64_t position);
   std::optional<Boundary> on_session_end(int64_t position);
   void on_worker_start(int64_t position) { between_messages_ = {Scope::kWorker, position}; }
+  [[nodiscard]] bool worker_has_started() const {
+    return between_messages_.scope == Scope::kWorker;
+  }
+  // Whether an Execute of an SQL cursor has just begun. No marker of its own would name it.
+  bool notice_cursor(int64_t position) {
+    return frame_count_ == 0 && state_.portal_visible && !running_ && start_cursor(position);
+  }
 
  private:
   // The execution that the current message is running, if it has got that far.
@@ -83,6 +91,8 @@ class ScopeTracker {
   [[nodiscard]] bool is_portal_of(const Running& running) const;
   [[nodiscard]] Context owner_of_message(int64_t position) const;
 
+  [[nodiscard]] bool shows_an_execute() const;
+  bool start_cursor(int64_t position);
   void notice_bound_portal();
   void start_running(Context context);
   void enter_outermost(const waitlab_signal& signal, int64_t position);
@@ -90,7 +100,7 @@ class ScopeTracker {
   Boundary complete_parse(uintptr_t address, int64_t position);
   Boundary complete_bind(int64_t position);
   std::optional<Boundary> complete_command(int64_t position);
-  Boundary fail(int64_t position);
+  Boundary fail(int64_t query_id, int64_t position);
   std::optional<Boundary> end_message(Context context) const;
   void begin_next_message();
 

@@ -23,6 +23,7 @@ constexpr std::array<std::string_view, static_cast<size_t>(RecordKind::kOtherMar
                     "MessageEnd",
                     "SessionEnd",
                     "WorkerStart",
+                    "CursorStart",
                     ""};
 
 constexpr std::array<std::string_view, static_cast<size_t>(Scope::kWorker) + 1> kScopeNames = {

@@ -27,6 +27,30 @@ TEST(Requests, StartAtTheNextMarkerIfAlreadyBuffered) {
   EXPECT_EQ(latencies_of(sketch("I c ES w3 EE TC w100 +100 ES w5 EE TC")), (Latencies{3, 5}));
 }
 
+TEST(Requests, StartWithAWaitThatPrecedesTheirFirstMarker) {
+  Trace trace = sketch("I c ES w3 EE TC +9 l300 QS ES w5 EE TC");
+  trace.backends[0].rows[6].scope = Scope::kParse;
+  EXPECT_EQ(latencies_of(trace), (Latencies{3, 305}));
+}
+
+TEST(Requests, AreAbortedByTheEndOfTheirSession) {
+  const Trace trace = sketch("I c ES l300 ER SE");
+  EXPECT_EQ(latencies_of(trace), Latencies{300});
+  EXPECT_TRUE(rebuild_requests(trace).requests.at(0).aborted);
+  EXPECT_EQ(latencies_of(sketch("I c300 ER SE")), Latencies{});
+}
+
+TEST(Statements, IncludeOneWhoseBindFailed) {
+  Trace trace = sketch("l300 ER/7");
+  trace.backends[0].rows[0].scope = Scope::kParse;
+  trace.backends[0].rows[1].scope = Scope::kMessage;
+  trace.backends[0].rows[1].link = 1;
+  const StatementProfile profile = explain_trace(trace, 0).statements.at(0);
+  EXPECT_EQ(profile.query_id, 7);
+  EXPECT_TRUE(profile.failed);
+  EXPECT_EQ(profile.wait_ns, 300);
+}
+
 TEST(Requests, ContinueAcrossAProceduresCommits) {
   EXPECT_EQ(latencies_of(sketch("I c US w1 TC@1 w2 TA@1 w4 UE TC")), Latencies{7});
 }

@@ -1,6 +1,6 @@
 // A one-line notation for a backend's rows, for tests.
 //
-//   QS ES EE US UE TC TA I IT   a marker; "/7" adds a query id and "@1" a depth
+//   QS ES EE US UE TC TA I IT SE ER   a marker; "/7" adds a query id and "@1" a depth
 //   w l c                       IO:DataFileRead, Lock:tuple, Client:ClientRead; "w5" lasts 5 ns,
 //   "w" 1 +5                          5 ns pass outside any wait
 //   ..                          two records are lost
@@ -21,7 +21,8 @@ inline Trace sketch(const std::string& text) {
       {"UE", {"Query", "UtilityEnd"}}, {"TC", {"Query", "TxnCommit"}},
       {"TA", {"Query", "TxnAbort"}},   {"IT", {"Query", "IdleInTransaction"}},
       {"I", {"Query", "Idle"}},        {"w", {"IO", "DataFileRead"}},
-      {"l", {"Lock", "tuple"}},        {"c", {"Client", "ClientRead"}}};
+      {"l", {"Lock", "tuple"}},        {"c", {"Client", "ClientRead"}},
+      {"SE", {"Query", "SessionEnd"}}, {"ER", {"Query", "ErrorResponse"}}};
   Trace trace;
   trace.backends.push_back({.pid = 1});
   int64_t seq = 0;

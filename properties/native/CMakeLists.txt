@@ -1,4 +1,4 @@
 # The recorder on its production platform: real memory, clock, threads and signals.
 waitlab_test(native_test
-  SOURCES hook_contract_test.cc marker_test.cc model_test.cc statistics_test.cc stress_test.cc
+  SOURCES hook_contract_test.cc marker_test.cc scope_test.cc model_test.cc statistics_test.cc stress_test.cc
   LIBRARIES waitlab_thread_host)

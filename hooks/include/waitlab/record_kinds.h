@@ -20,7 +20,7 @@ enum class RecordKind : uint8_t {
   kIdle,
   kIdleInTransaction,
 
-  // The markers that the exact rule adds. All but the last end a message or a statement.
+  // The markers that the exact rule adds. All but the last two end a message or a statement.
   kParseComplete,
   kBindComplete,
   kCommandComplete,
@@ -28,6 +28,7 @@ enum class RecordKind : uint8_t {
   kMessageEnd,
   kSessionEnd,
   kWorkerStart,
+  kCursorStart,
 
   // A marker in a trace file that this version does not know.
   kOtherMarker,

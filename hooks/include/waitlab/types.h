@@ -67,9 +67,13 @@ typedef enum waitlab_signal_kind {
   WAITLAB_COMMITTED, /* These three: the transaction callback. */
   WAITLAB_PREPARED,
   WAITLAB_ABORTED,
-  WAITLAB_REPLY,            /* A message was queued for the client: reply. With ParseComplete,
-                               address is the new prepared statement's query_string. */
-  WAITLAB_STATEMENT_DROPPED /* That prepared statement was freed: address. */
+  WAITLAB_REPLY,             /* A message was queued for the client: reply. With ParseComplete,
+                                address is the new prepared statement's query_string. With a Bind's
+                                ErrorResponse, query_id is its statement's. */
+  WAITLAB_STATEMENT_DROPPED, /* That prepared statement was freed: address. */
+  /* A utility command's parallel workers need no executor, so nothing above shows these two. */
+  WAITLAB_WORKERS_AHEAD, /* The running utility command may launch some. */
+  WAITLAB_WORKER_BEGAN   /* This worker has started up, and is at its job. */
 } waitlab_signal_kind;
 
 typedef struct waitlab_signal {

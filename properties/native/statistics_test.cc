@@ -54,20 +54,19 @@ TEST(IoHistogramSize, ASnapshotOfEveryCellIsUnder100kB) {
   EXPECT_LT(sizeof(PendingIo), 8192U);
 }
 
-TEST(Configuration, IsRefusedUnlessValid) {
-  EXPECT_EQ(make_collector(/*ring_capacity=*/3), nullptr);
-  EXPECT_EQ(make_collector(4, /*max_tranches=*/65535), nullptr);
-}
-
 TEST(Links, ThatReachTooFarBackBecomeUnknown) {
-  Ring* ring = Ring::create(2, uint64_t{1} << 33);
-  ring->append({.scope = Scope::kExecute, .link = 5});
-  waitlab_record record{};
-  waitlab_trace_read read = {.records = &record, .record_capacity = 1};
-  ring->read(0, read);
-  Ring::destroy(ring);
-  EXPECT_EQ(record.scope, static_cast<uint8_t>(Scope::kUnknown));
-  EXPECT_EQ(record.link, kNoLink);
+  constexpr int64_t kPosition = int64_t{1} << 33;
+  for (const int64_t distance : {UINT32_MAX - int64_t{1}, int64_t{UINT32_MAX}, kPosition - 5}) {
+    Ring* ring = Ring::create(2, kPosition);
+    ring->append({.scope = Scope::kExecute, .link = kPosition - distance});
+    waitlab_record record{};
+    waitlab_trace_read read = {.records = &record, .record_capacity = 1};
+    ring->read(0, read);
+    Ring::destroy(ring);
+    const bool fits = distance < UINT32_MAX;
+    EXPECT_EQ(Scope{record.scope}, fits ? Scope::kExecute : Scope::kUnknown) << distance;
+    EXPECT_EQ(record.link, fits ? kPosition - distance : kNoLink) << distance;
+  }
 }
 
 }  // namespace

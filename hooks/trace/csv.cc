@@ -1,11 +1,24 @@
 #include "hooks/trace/csv.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "hooks/trace/byte_words.h"
 
 namespace waitlab {
 namespace {
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
+
+constexpr uint64_t in_every_byte(char byte) {
+  return uint64_t{0x0101010101010101} * static_cast<uint8_t>(byte);
+}
+
+// The top bit of each byte that is less than `limit`.
+constexpr uint64_t bytes_below(uint64_t word, char limit) {
+  const uint64_t low_bits = in_every_byte(0x7f);
+  return ~(((word & low_bits) + in_every_byte(static_cast<char>(0x80 - limit))) | word | low_bits);
+}
 
 // Apostrophes in front count too. Otherwise "'=1" would be written as it is and read as "=1".
 bool needs_formula_guard(std::string_view text) {
@@ -28,27 +41,54 @@ bool take_quoted(std::string_view& rest, std::string& out) {
 
 }  // namespace
 
+// Looks at eight bytes at a time, because fields are too short to repay a call of memchr for each.
 FieldSplitter::Outcome FieldSplitter::split(std::string_view record, char delimiter) {
-  fields_.clear();
+  // A record has a field more than it has delimiters.
+  if (fields_.size() <= record.size()) fields_.resize(record.size() + 1);
+  std::string_view* field = fields_.data();
+  const char* field_start = record.data();
+  uint64_t blanks_and_quotes = 0;
+  const auto take_word = [&](const char* bytes, uint64_t word, uint64_t mask) {
+    uint64_t delimiters = bytes_below(word ^ in_every_byte(delimiter), 1) & mask;
+    blanks_and_quotes |= bytes_below(word, '"' + 1) & ~delimiters & mask;
+    for (; delimiters != 0; delimiters &= delimiters - 1) {
+      const char* const field_end = bytes + std::countr_zero(delimiters) / 8;
+      *field++ = {field_start, field_end};
+      field_start = field_end + 1;
+    }
+  };
+  const char* next = record.data();
+  const char* const end = next + record.size();
+  for (; end - next >= 8; next += 8) take_word(next, load_word(next), ~uint64_t{0});
+  uint64_t last_word = 0;
+  for (const char* byte = end; byte != next;)
+    last_word = last_word << 8 | static_cast<uint8_t>(*--byte);
+  take_word(next, last_word, (uint64_t{1} << 8 * (end - next)) - 1);
+  *field++ = {field_start, end};
+  field_count_ = field - fields_.data();
+  return blanks_and_quotes == 0 ? Outcome::kComplete : clean(record);
+}
+
+// Drops blanks and quotes, and joins again the pieces of a quoted field that held the delimiter.
+FieldSplitter::Outcome FieldSplitter::clean(std::string_view record) {
   unquoted_.clear();
   // Fields point into this buffer, so it must not move while they are collected.
   if (unquoted_.capacity() < record.size()) unquoted_.reserve(record.size());
-  while (true) {
-    size_t end = std::min(record.find(delimiter), record.size());
-    const std::string_view field = trim_blanks(record.substr(0, end));
+  const size_t piece_count = std::exchange(field_count_, 0);
+  const auto end_of = [&](size_t piece) { return fields_[piece].data() + fields_[piece].size(); };
+  for (size_t piece = 0; piece < piece_count; ++piece) {
+    std::string_view field = trim_blanks(fields_[piece]);
     if (field.starts_with('"')) {
-      record.remove_prefix(field.data() - record.data());
+      std::string_view rest = record.substr(field.data() - record.data());
       const size_t start = unquoted_.size();
-      if (!take_quoted(record, unquoted_)) return Outcome::kOpenQuote;
-      fields_.push_back(std::string_view(unquoted_).substr(start));
-      end = std::min(record.find(delimiter), record.size());
-      if (!trim_blanks(record.substr(0, end)).empty()) return Outcome::kTextAfterQuote;
-    } else {
-      fields_.push_back(field);
+      if (!take_quoted(rest, unquoted_)) return Outcome::kOpenQuote;
+      field = std::string_view(unquoted_).substr(start);
+      while (end_of(piece) < rest.data()) ++piece;
+      if (!trim_blanks({rest.data(), end_of(piece)}).empty()) return Outcome::kTextAfterQuote;
     }
-    if (end == record.size()) return Outcome::kComplete;
-    record.remove_prefix(end + 1);
+    fields_[field_count_++] = field;
   }
+  return Outcome::kComplete;
 }
 
 std::string_view trim_blanks(std::string_view text) {

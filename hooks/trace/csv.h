@@ -18,10 +18,13 @@ class FieldSplitter {
   Outcome split(std::string_view record, char delimiter);
 
   // Valid until the next split(), and while its record lives.
-  [[nodiscard]] Fields fields() const { return fields_; }
+  [[nodiscard]] Fields fields() const { return {fields_.data(), field_count_}; }
 
  private:
-  std::vector<std::string_view> fields_;
+  Outcome clean(std::string_view record);
+
+  std::vector<std::string_view> fields_;  // Those past field_count_ are room for more.
+  size_t field_count_ = 0;
   std::string unquoted_;
 };
 

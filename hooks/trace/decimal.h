@@ -1,6 +1,7 @@
 // Decimal text to and from scaled integers. No double is involved, so every digit survives.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,18 +18,26 @@ struct ScaledDecimal {
 // Returns nothing for other text and on overflow.
 std::optional<ScaledDecimal> parse_decimal(std::string_view text, int scale, char mark = '.');
 
-// Digits with an optional sign. Returns nothing for other text and on overflow.
-std::optional<int64_t> parse_integer(std::string_view text);
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-// Each needs kNumberBytesMax of room and returns the end of what it wrote. The time is not
-// negative.
-inline constexpr size_t kNumberBytesMax = 32;
+// Digits with an optional sign. Returns nothing for other text and on overflow. It is flattened so
+// that the compiler knows the base.
+[[gnu::flatten]] inline std::optional<int64_t> parse_integer(std::string_view text) {
+  if (text.starts_with('+') && text.size() > 1 && is_digit(text[1])) text.remove_prefix(1);
+  int64_t value = 0;
+  const char* const end = text.data() + text.size();
+  const std::from_chars_result result = std::from_chars(text.data(), end, value);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+// Each needs kNumberBytesMax of room and returns the end of what it wrote.
+inline constexpr size_t kNumberBytesMax = 48;
 char* put_integer(char* out, int64_t value);
-char* put_microseconds(char* out, int64_t time_ns);
+// value / 10^scale, without trailing zeros or an exponent. The scale is at most 18.
+char* put_decimal(char* out, int64_t value, int scale);
 
 void append_integer(std::string& out, int64_t value);
-
-// Appends value / 10^scale without trailing zeros or an exponent.
 void append_decimal(std::string& out, int64_t value, int scale);
 
 }  // namespace waitlab

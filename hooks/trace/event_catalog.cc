@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "hooks/trace/event_classes.h"
+#include "hooks/trace/event_names.h"
 #include "hooks/trace/input_error.h"
 
 namespace waitlab {
@@ -67,6 +68,9 @@ uint32_t EventCatalog::code_of(std::string_view label) {
     if (same_but_for_case(events[id], event)) return event_class.top_byte << 24 | id;
   }
   if (event_class.is_open) {
+    if (const auto objection = objection_to_name(event_class.type, event)) {
+      throw InputError(*objection);
+    }
     return add(event_class.top_byte, static_cast<uint32_t>(events.size()), event);
   }
   throw InputError("unknown " + std::string(event_class.type) + " event " + in_quotes(event) +
@@ -80,7 +84,10 @@ uint32_t EventCatalog::add(uint32_t top_byte, uint32_t first_free_id, std::strin
     if (added.event == event) return added.code;
     ++code;
   }
-  if (added_.size() == kAddedEventsMax) throw InputError("more than 1000 events with new names");
+  if (added_.size() == kAddedEventsMax) {
+    throw InputError("more than the limit of " + std::to_string(kAddedEventsMax) +
+                     " events with new names");
+  }
   added_.push_back({code, std::string(event)});
   return code;
 }

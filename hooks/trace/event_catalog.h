@@ -19,7 +19,7 @@ class EventCatalog {
 
   // Takes a built-in label in any letter case, a new name in a class that extensions may add to, a
   // type with a bare id ("IO:200"), or a class number with one ("13:0"). Throws InputError, without
-  // a file or line, for anything else.
+  // a file or line, for anything else, and for a name that no trace file may hold.
   uint32_t code_of(std::string_view label);
 
   [[nodiscard]] Name name_of(uint32_t code) const;

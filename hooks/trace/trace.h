@@ -66,7 +66,8 @@ struct BackendTrace {
 
 struct Trace {
   NameTable names;
-  std::vector<BackendTrace> backends;  // In ascending pid.
+  // In ascending pid. A pid that was recorded twice has an entry for each recording.
+  std::vector<BackendTrace> backends;
 
   // Whether any row has a scope, which is what the exact rule needs.
   [[nodiscard]] bool has_scopes() const;

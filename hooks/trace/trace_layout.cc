@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hooks/trace/input_error.h"
+#include "hooks/trace/trace.h"
 
 namespace waitlab {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr std::string_view kDelimiters = ",\t;|";
 // Fewer known names than this could be a title's words.
 constexpr size_t kHeaderNamesMin = 3;
+constexpr ptrdiff_t kRowNumbersMin = 4;
 constexpr std::string_view kTotalsAreNoTrace =
     "this is a table of attribution totals, not a trace; give the ring's rows, with the columns "
     "owner_pid,seq,timestamp_ns,wait_event_type,wait_event,duration_us,query_id,depth";
@@ -43,7 +45,17 @@ void refuse_misspelling(std::string_view wanted, Fields names, const FileLine& w
   }
 }
 
+// Loose on purpose: a damaged number should get the row parser's message, not pass for a title.
+bool looks_numeric(std::string_view field) {
+  return field.find_first_of("0123456789") != std::string_view::npos &&
+         field.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
+}
+
 TraceLayout map_header(Fields names, char delimiter, const FileLine& where) {
+  if (std::count_if(names.begin(), names.end(), looks_numeric) >= kRowNumbersMin) {
+    where.fail(
+        "the header and the rows are on one line; leave \\pset recordsep as it is by default");
+  }
   TraceLayout layout{.delimiter = delimiter, .field_count = names.size()};
   std::optional<size_t> plain_pid;
   for (size_t position = 0; position < names.size(); ++position) {
@@ -78,35 +90,51 @@ TraceLayout map_header(Fields names, char delimiter, const FileLine& where) {
   return layout;
 }
 
-// Loose on purpose: a damaged number should get the row parser's message, not pass for a title.
-bool looks_numeric(std::string_view field) {
-  return field.find_first_of("0123456789") != std::string_view::npos &&
-         field.find_first_not_of("0123456789+-.,eE") == std::string_view::npos;
-}
-
+// With or without a pid in front, as `attribute` and pg_wait_event_trace_by_statement() give them.
 bool looks_like_totals(Fields fields) {
-  return fields.size() == 9 && looks_numeric(fields[0]) && looks_numeric(fields[8]) &&
-         (fields[1].starts_with('<') || fields[4] == "pre" || fields[4] == "statement") &&
-         !looks_numeric(fields[6]);
+  if (fields.size() == 9 && looks_numeric(fields[0])) fields = fields.subspan(1);
+  if (fields.size() != 8 || !looks_numeric(fields[7]) || looks_numeric(fields[5])) return false;
+  constexpr std::array<std::string_view, 6> kPhases = {"pre",  "statement", "parse",
+                                                       "bind", "execute",   "commit"};
+  return fields[0].starts_with('<') ||
+         std::find(kPhases.begin(), kPhases.end(), fields[3]) != kPhases.end();
 }
 
-// Whether the seven columns from seq to depth can start at `seq`.
+// The apostrophe is a formula guard.
+bool looks_like_type(std::string_view field) {
+  return field.starts_with('\'') || (!field.empty() && field[0] >= 'A' && field[0] != '[');
+}
+
+// Whether the seven columns from seq to depth can start at `seq`. A marker needs no duration.
 bool row_starts_at(Fields fields, size_t seq) {
   return looks_numeric(fields[seq]) && looks_numeric(fields[seq + 1]) &&
-         !looks_numeric(fields[seq + 2]) && looks_numeric(fields[seq + 4]);
+         looks_like_type(fields[seq + 2]) &&
+         (looks_numeric(fields[seq + 4]) || fields[seq + 2] == kMarkerType);
+}
+
+// Up to three columns may come before seq, the last of them the pid, and scope and link after
+// depth.
+std::optional<TraceLayout> map_row(Fields fields, char delimiter, bool has_outer_borders) {
+  constexpr size_t kLeadingCountMax = 3;
+  constexpr size_t kCoreCount = 7;
+  const size_t first = has_outer_borders ? 1 : 0;
+  const size_t end = fields.size() - first;
+  for (size_t seq = first; seq <= first + kLeadingCountMax && seq + kCoreCount <= end; ++seq) {
+    const size_t trailing_count = end - seq - kCoreCount;
+    if ((trailing_count != 0 && trailing_count != 2) || !row_starts_at(fields, seq)) continue;
+    TraceLayout layout{.delimiter = delimiter, .field_count = fields.size()};
+    if (seq > first) layout.positions[0] = seq - 1;
+    for (size_t position = seq; position < end; ++position) {
+      layout.positions.at(position - seq + 1) = position;
+    }
+    return layout;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 void FileLine::fail(std::string_view cause) const { throw InputError(file, line, cause); }
-
-bool TraceLayout::is_plain() const {
-  for (size_t column = 0; column < field_count; ++column) {
-    if (column > static_cast<size_t>(TraceColumn::kDepth) || positions[column] != column)
-      return false;
-  }
-  return delimiter == ',';
-}
 
 std::optional<TraceLayout> layout_from_header(std::string_view line, const FileLine& where) {
   FieldSplitter splitter;
@@ -123,28 +151,13 @@ std::optional<TraceLayout> layout_from_header(std::string_view line, const FileL
 }
 
 std::optional<TraceLayout> layout_from_first_row(std::string_view line, const FileLine& where) {
-  struct Shape {
-    size_t field_count;
-    size_t seq_position;
-  };
-  // One backend's view; the same after owner_pid; after "pid,"; after "pid,name,"; with scopes.
-  constexpr std::array<Shape, 5> kShapes = {{{7, 0}, {8, 1}, {9, 2}, {10, 3}, {10, 1}}};
-
   FieldSplitter splitter;
   for (const char delimiter : kDelimiters) {
     if (splitter.split(line, delimiter) != FieldSplitter::Outcome::kComplete) continue;
     const Fields fields = splitter.fields();
     if (looks_like_totals(fields)) where.fail(kTotalsAreNoTrace);
-    for (const Shape& shape : kShapes) {
-      if (fields.size() != shape.field_count || !row_starts_at(fields, shape.seq_position))
-        continue;
-      TraceLayout layout{.delimiter = delimiter, .field_count = fields.size()};
-      if (shape.seq_position > 0) layout.positions[0] = shape.seq_position - 1;
-      for (size_t position = shape.seq_position; position < fields.size(); ++position) {
-        layout.positions.at(position - shape.seq_position + 1) = position;
-      }
-      return layout;
-    }
+    const bool has_outer_borders = line.starts_with("| ") && line.ends_with(" |");
+    if (const auto layout = map_row(fields, delimiter, has_outer_borders)) return layout;
   }
   return std::nullopt;
 }

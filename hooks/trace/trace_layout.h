@@ -43,8 +43,6 @@ struct TraceLayout {
   [[nodiscard]] bool has(TraceColumn column) const {
     return positions[static_cast<size_t>(column)].has_value();
   }
-  // Exactly the eight reference columns, in their order, between commas.
-  [[nodiscard]] bool is_plain() const;
   // Empty for a column that the file lacks.
   [[nodiscard]] std::string_view field(Fields fields, TraceColumn column) const {
     const std::optional<size_t>& position = positions[static_cast<size_t>(column)];

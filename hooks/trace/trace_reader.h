@@ -8,7 +8,7 @@
 
 namespace waitlab {
 
-class TraceBuilder;
+class SpooledTrace;
 
 // Merges any number of files into one trace, without holding their text.
 class TraceReader {
@@ -23,10 +23,7 @@ class TraceReader {
   Trace finish() &&;
 
  private:
-  class File;
-
-  std::unique_ptr<TraceBuilder> builder_;
-  std::unique_ptr<File> file_;
+  std::unique_ptr<SpooledTrace> spooled_;
 };
 
 Trace parse_trace(std::string_view text, std::string_view file_name);

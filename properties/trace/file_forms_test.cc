@@ -85,6 +85,10 @@ const std::string kScoped = replaced(kHeader, "\n", ",scope,link\n") +
                             "7,1,5,Client,ClientRead,2,0,0,idle in transaction,\n"
                             "7,2,9,IO,WalSync,0.001,0,0,commit,0\n";
 
+const std::string kScopedRows = kScoped.substr(kScoped.find('\n') + 1);
+const std::string kNullCells = "7,1,5,Query,Idle,,,0\n7,2,9,Client,ClientRead,2,,\n";
+const std::string kNullCellsFilled = "7,1,5,Query,Idle,0,0,0\n7,2,9,Client,ClientRead,2,0,0\n";
+
 const std::vector<FormCase> kAcceptedForms = {
     {"Clean", {kClean}},
     {"HeaderOnly", {kHeader}, kHeader},
@@ -135,6 +139,24 @@ const std::vector<FormCase> kAcceptedForms = {
     {"HeaderlessAfterBackendType", {"Dump\n" + each_line(kRows, "99,client backend,", "")}},
     {"Scopes", {kScoped}, kScoped},
     {"HeaderlessScopes", {kScoped.substr(kScoped.find('\n') + 1)}, kScoped},
+    {"HeaderlessScopesAfterPid", {each_line(kScopedRows, "7,", "")}, kScoped},
+    {"HeaderlessView", {replaced(kScopedRows, "7,", "")}, replaced(kScoped, "7,", "0,")},
+    {"HeaderlessNullCells", {kNullCells}, kHeader + kNullCellsFilled},
+    {"HeaderlessBorder", {each_line(replaced(kRows, ",", " | "), "| ", " |")}},
+    {"TextCopy", {replaced(replaced(kScopedRows, ",\n", ",\\N\n"), ",", "\t") + "\\.\n"}, kScoped},
+    {"CommonNullMarker", {replaced(kNullCells, ",,", ",NULL,")}, kHeader + kNullCellsFilled},
+    {"OwnNullMarker", {replaced(kScoped, ",\n", ",no value\n")}, kScoped},
+    {"NullMarkerForEachTable", {kScoped + replaced(kScoped, ",\n", ",~\n")}, kScoped},
+    {"UnicodeBorders",
+     {replaced(replaced(replaced(kAligned, "|", "\u2502"), "-+-", "\u253c"), "--", "\u2500")}},
+    {"TranslatedFooter", {kAligned + "(3 Zeilen)\nZeit: 1,2 ms\n"}},
+    {"RemarksWithoutFooters",
+     {"Timing is on.\nSET\n" + kFirst + "Time: 1204.1 ms (00:01.204)\nCOPY 1\n" + kSecond +
+      "Mon 10:02 (every 2s)\nNull display is \"\".\n" + kThird}},
+    {"Annotations", {"#@ 1,2,3,4\n" + kHeader + kFirst + "#@ \"1,2,3,4\n" + kSecond + kThird}},
+    {"SemicolonsAndProvenPoints",
+     {replaced(replaced(replaced(kClean, ",2,", ",5.393,"), "1.25", "0.125"), ",", ";")},
+     replaced(replaced(kClean, ",2,", ",5.393,"), "1.25", "0.125")},
     {"TypedQueryId",
      {kHeader + "1,1,1,Query,ExecStart,0,1000000000000000000,0\n"},
      kHeader + "1,1,1,Query,ExecStart,0,1000000000000000000,0\n"},
@@ -157,6 +179,25 @@ const std::vector<FormCase> kRefusedForms = {
     {"Binary", {std::string("\x28\xb5\0\0\n", 5)}, "a:1: this is not text"},
     {"Workbook", {"PK\x03\x04..."}, "a:1: this is a zip archive or a workbook"},
     {"PsqlExpanded", {"-[ RECORD 1 ]---\nseq | 1\n"}, "a:1: this is psql's expanded output"},
+    {"PsqlExpandedUnaligned", {"seq|0\ntimestamp_ns|15\n"}, "a:2: this is psql's expanded output"},
+    {"PsqlRecordSeparator",
+     {replaced(replaced(kClean, ",", "|"), "\n", ";")},
+     "a:1: the header and the rows are on one line"},
+    {"DamagedLinkAmongNulls",
+     {kScoped + "7,3,9,IO,WalSync,1,0,0,commit,x\n"},
+     "a:4: link 'x' is not a whole number in plain digits; if it stands for NULL"},
+    {"DamagedLinkOfAnExecution",
+     {kScopedRows.substr(kScopedRows.find('\n') + 1) + "7,3,9,IO,WalSync,1,0,0,execute,x\n"},
+     "a:2: link 'x' is not a whole number"},
+    {"MisspeltMarkerType",
+     {replaced(kClean, "Query", "Qeury")},
+     "a:2: unknown wait_event_type 'Qeury' for the marker 'ExecStart'; did you mean 'Query'?"},
+    {"PointCouldBeThousands",
+     {replaced(replaced(kClean, ",", ";"), "1.25", "5.393")},
+     "a:3: duration_us '5.393' is ambiguous"},
+    {"CutOffFirstRowWithScopes",
+     {"5,Client,ClientRead,2,0,0,idle,\n" + kScopedRows},
+     "a:1: this looks like a damaged row"},
     {"PsqlRowsMissing",
      {kAligned + "(4 rows)\n"},
      "a:6: psql printed 4 rows, but the table above has 3"},
@@ -271,24 +312,14 @@ TEST(TraceFile, RefusesTooManyBackends) {
   EXPECT_EQ(read_files({text}), "a:262146: more than the limit of 262144 backends");
 }
 
-// The short cut for plain rows needs a long chunk, so small chunks reach only the general parser.
-// Every one-byte change to a row must give the same rows or the same message both ways.
-TEST(TraceFile, PlainRowsAgreeWithTheGeneralParser) {
-  const std::string row =
-      "123456789,1234567890123456789,123456789012345678,Query,UtilityStart,1234567.125,"
-      "-9223372036854775807,3\n";
-  std::string after;
-  for (int seq = 0; seq < 12; ++seq)
-    after += "9," + std::to_string(seq) + ",1,IO,WalSync,0.5,0,0\n";
-  for (const std::string& original : {row, replaced(row, "Query", "LWLockLWLockLWLock"), kThird}) {
-    for (size_t at = 0; at < original.size(); ++at) {
-      for (const std::string change :
-           {"", "0", "9", "99", ",", ".", "-", "\"", "'=", " ", "\n", "/", ":", "\xb9"}) {
-        const std::string text =
-            kClean + std::string(original).replace(at, 1, change).append(after);
-        ASSERT_EQ(read_files({text}), read_files({text}, 16)) << text;
-      }
-    }
+TEST(TraceFile, ConvertsUtf16BeyondTheBasicPlaneAndReplacesHalfAPair) {
+  const std::string head = as_utf16(kHeader + "1,1,1,Extension,", true);
+  const std::string tail = as_utf16(",1,0,0\n", true).substr(2);
+  const std::string row = kHeader + "1,1,1,Extension,NAME,1,0,0\n";
+  for (const size_t chunk_bytes : {SIZE_MAX, size_t{1}}) {
+    EXPECT_EQ(read_files({head + "\x3d\xd8\x18\xdc" + tail}, chunk_bytes),
+              replaced(row, "NAME", "\U0001F418"));
+    EXPECT_EQ(read_files({head + "\x3d\xd8" + tail}, chunk_bytes), replaced(row, "NAME", "\uFFFD"));
   }
 }
 

@@ -7,6 +7,10 @@
 #include "hooks/trace/csv.h"
 #include "hooks/trace/decimal.h"
 #include "hooks/trace/duration.h"
+#include "hooks/trace/event_catalog.h"
+#include "hooks/trace/event_names.h"
+#include "hooks/trace/input_error.h"
+#include "hooks/trace/trace_limits.h"
 #include "hooks/trace/trace_reader.h"
 #include "hooks/trace/trace_writer.h"
 
@@ -42,18 +46,76 @@ RC_GTEST_PROP(Duration, ExactFormParsesBack, (uint32_t digits)) {
   RC_ASSERT(parse_duration_ns(format_duration_exact(duration_ns)).value_or(-1) == duration_ns);
 }
 
-TEST(Decimal, IntegersPrintAsTheStandardLibraryPrintsThem) {
-  std::vector<int64_t> values = {INT64_MIN, INT64_MAX};
-  for (int64_t low = 0; low < 10'000; ++low) values.insert(values.end(), {low, low * 10'001});
-  for (int64_t power = 1; power <= INT64_MAX / 10;) {
-    power *= 10;
-    values.insert(values.end(), {power - 1, power, power + 1, -power});
-  }
-  for (const int64_t value : values) {
+TEST(Decimal, PrintsWithoutTrailingZeros) {
+  const auto printed = [](int64_t value, int scale) {
     std::string text;
-    append_integer(text, value);
-    ASSERT_EQ(text, std::to_string(value));
+    append_decimal(text, value, scale);
+    return text;
+  };
+  EXPECT_EQ(printed(0, 3), "0");
+  EXPECT_EQ(printed(10'000, 3), "10");
+  EXPECT_EQ(printed(10'020, 3), "10.02");
+  EXPECT_EQ(printed(-1, 3), "-0.001");
+  EXPECT_EQ(printed(INT64_MIN, 0), "-9223372036854775808");
+  EXPECT_EQ(printed(INT64_MIN, 18), "-9.223372036854775808");
+}
+
+TEST(Decimal, RoundsHalfUpAndKeepsEveryDigit) {
+  const auto nanoseconds = [](const char* text) {
+    return parse_decimal(text, 3).value_or(ScaledDecimal{.value = -1}).value;
+  };
+  EXPECT_EQ(nanoseconds("0.0005"), 1);
+  EXPECT_EQ(nanoseconds("0.00049999999999999999999999"), 0);
+  EXPECT_EQ(nanoseconds("5e-4"), 1);
+  EXPECT_EQ(nanoseconds("9.9e-5"), 0);
+  EXPECT_EQ(nanoseconds("1499.9e-6"), 1);
+  EXPECT_EQ(nanoseconds("0.000000000000000000000000123e27"), 123'000);
+  EXPECT_EQ(nanoseconds("0e400"), 0);
+  EXPECT_EQ(nanoseconds("9223372036854775.8074"), INT64_MAX);
+  EXPECT_EQ(nanoseconds("9223372036854775.8075"), -1);
+}
+
+RC_GTEST_PROP(Csv, SplittingUndoesQuoting, (bool with_tabs)) {
+  const auto text =
+      rc::gen::container<std::string>(rc::gen::elementOf(std::string("a1,\" \t\xac")));
+  const auto fields =
+      *rc::gen::nonEmpty(rc::gen::container<std::vector<std::string>>(rc::gen::resize(9, text)));
+  const char delimiter = with_tabs ? '\t' : ',';
+  std::string record;
+  for (const std::string& field : fields) record += csv_text(field) + delimiter;
+  record.pop_back();
+  FieldSplitter splitter;
+  const bool is_complete = splitter.split(record, delimiter) == FieldSplitter::Outcome::kComplete;
+  RC_ASSERT(is_complete);
+  RC_ASSERT(std::vector<std::string>(splitter.fields().begin(), splitter.fields().end()) == fields);
+}
+
+TEST(EventNames, TheCatalogTakesWhatTheReaderTakes) {
+  for (const size_t size : {kTraceNameBytesMax, kTraceNameBytesMax + 1}) {
+    const std::string event(size, 'x');
+    const std::string row = "1,1,1,Extension," + event + ",1,0,0\n";
+    if (size == kTraceNameBytesMax) {
+      EXPECT_NO_THROW(EventCatalog().code_of("Extension:" + event));
+      EXPECT_NO_THROW(parse_trace(row, "a"));
+    } else {
+      EXPECT_THROW(EventCatalog().code_of("Extension:" + event), InputError);
+      EXPECT_THROW(parse_trace(row, "a"), InputError);
+    }
   }
+}
+
+TEST(EventNames, NearMissesDrawAWarning) {
+  NameTable names;
+  names.intern("Query", "ExecStrat");
+  names.intern("QUERY", "Idle");
+  names.intern("Cleint", "ClientRead");
+  names.intern("Query", "SomethingNew");
+  names.intern("Extension", "Idle");
+  const std::vector<std::string> expected = {
+      "'ExecStrat' means nothing to the rules; did you mean 'ExecStart'?",
+      "'QUERY' is not read as 'Query', because event names are case-sensitive",
+      "'Cleint' means nothing to the rules; did you mean 'Client'?"};
+  EXPECT_EQ(warnings_about_names(names), expected);
 }
 
 TEST(Csv, FormulasStayText) {
@@ -88,8 +150,13 @@ RC_GTEST_PROP(Csv, TracesRoundTrip, (bool with_scopes)) {
   std::ostringstream text;
   write_trace_csv(trace, text);
   const Trace read = parse_trace(text.str(), "written");
-  RC_ASSERT(read.backends.at(0).pid == 42);
-  const bool same_rows = read.backends.at(0).rows == rows;
+  // Timestamps this random are taken for several recordings.
+  std::vector<Row> read_rows;
+  for (const BackendTrace& recording : read.backends) {
+    RC_ASSERT(recording.pid == 42);
+    read_rows.insert(read_rows.end(), recording.rows.begin(), recording.rows.end());
+  }
+  const bool same_rows = read_rows == rows;
   RC_ASSERT(same_rows);
   for (NameId id = 0; id < trace.names.size(); ++id) {
     RC_ASSERT(read.names[id].type == trace.names[id].type);

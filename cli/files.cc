@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <set>
 
+#include "hooks/trace/event_names.h"
 #include "hooks/trace/input_error.h"
 #include "hooks/trace/trace_reader.h"
 
@@ -78,25 +78,6 @@ void feed_gzip(InputFile& file, std::string_view chunk, TraceReader& reader) {
   }
 }
 
-// The rules compare names exactly, so a file whose text was recased reads as something else.
-void warn_about_respelt_names(const NameTable& names) {
-  std::set<std::string> warned;
-  const auto check = [&](std::string_view name, std::string_view proper) {
-    if (name == proper || lower_case(name) != lower_case(proper)) return;
-    if (!warned.emplace(proper).second) return;
-    std::cerr << "waitlab: warning: " << in_quotes(name) << " is not read as " << in_quotes(proper)
-              << ", because event names are case-sensitive\n";
-  };
-  for (NameId id = 0; id < names.size(); ++id) {
-    check(names[id].type, kMarkerType);
-    check(names[id].type, "Client");
-    if (names[id].kind != RecordKind::kOtherMarker) continue;
-    for (uint8_t kind = 1; kind < static_cast<uint8_t>(RecordKind::kOtherMarker); ++kind) {
-      check(names[id].event, marker_name(static_cast<RecordKind>(kind)));
-    }
-  }
-}
-
 void write_in_place(const fs::path& path, const std::string& name,
                     const std::function<void(std::ostream&)>& produce) {
   std::ofstream out(path);
@@ -120,7 +101,9 @@ Trace read_traces(const std::vector<std::string>& paths) {
     }
   }
   Trace trace = std::move(reader).finish();
-  warn_about_respelt_names(trace.names);
+  for (const std::string& warning : warnings_about_names(trace.names)) {
+    std::cerr << "waitlab: warning: " << warning << '\n';
+  }
   return trace;
 }
 

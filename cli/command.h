@@ -20,6 +20,7 @@ Action explore_command(CLI::App& app);
 Action shrink_command(CLI::App& app);
 Action hunt_command(CLI::App& app);
 Action explain_command(CLI::App& app);
+Action record_command(CLI::App& app);
 Action conform_command(CLI::App& app);
 
 // For Option::transform(). Unlike CLI11's own, they suggest a word, and refuse "-1" and octal.

@@ -19,6 +19,7 @@ find_package(Boost REQUIRED COMPONENTS context)
 if(WAITLAB_CLI)
   find_package(CLI11 REQUIRED)
   find_package(nlohmann_json REQUIRED)
+  find_package(PostgreSQL REQUIRED)
   find_package(ZLIB REQUIRED)
 endif()
 

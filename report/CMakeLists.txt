@@ -8,7 +8,7 @@ add_custom_command(
 file(GLOB sources CONFIGURE_DEPENDS *.cc page/*.cc)
 waitlab_library(waitlab_report ${sources} page_assets.cc)
 target_link_libraries(waitlab_report PUBLIC waitlab_attribute waitlab_campaign waitlab_conform
-                      absl::strings absl::str_format nlohmann_json::nlohmann_json)
+                      absl::strings absl::str_format absl::time nlohmann_json::nlohmann_json)
 
 # The renderers are one unit, because the JSON library is slow to compile. The two files that are
 # left out do without it, and change for other reasons: with sim/, and with the page's scripts.

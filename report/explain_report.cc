@@ -10,6 +10,46 @@ constexpr size_t kProfileLinesMax = 20;
 constexpr size_t kStepsShownMax = 12;
 constexpr size_t kStatementsShownMax = 20;
 
+IncidentReport incident_of(const ExplainReport& report) {
+  static const TraceNotes kNoNotes;
+  return {report.trace.notes ? *report.trace.notes : kNoNotes, report.incident, report.trace.names,
+          report.captions};
+}
+
+// The statement of a request is the one in which it waited longest.
+int64_t worst_moment(const Request& request) {
+  const Row& longest = *std::ranges::max_element(request.rows, {}, &Row::duration_ns);
+  return longest.duration_ns() != 0 ? longest.timestamp_ns
+                                    : request.start_ns + request.latency_ns() / 2;
+}
+
+// The server counts just before its last read, so the file may have a few more.
+uint64_t lost_request_count(const ExplainReport& report, const TraceNotes::End& totals) {
+  return totals.request_count -
+         std::min(totals.request_count, report.explanation.all.request_count);
+}
+
+void print_completeness(const ExplainReport& report, std::ostream& out) {
+  if (const std::vector<StuckRequest>& stuck = report.incident.stuck; !stuck.empty()) {
+    out << count_of(stuck.size(), "request") << (stuck.size() == 1 ? " is" : " are")
+        << " still stuck, for up to " << format_duration(stuck.front().age_ns) << " so far.\n";
+  }
+  const TraceNotes& notes = incident_of(report).notes;
+  if (const std::optional<TraceNotes::End> totals = notes.totals()) {
+    out << "The server ended " << count_of(totals->request_count, "request")
+        << "; missing here or not whole: " << format_count(lost_request_count(report, *totals))
+        << ". It lost " << count_of(totals->lost_record_count, "record") << " and "
+        << count_of(totals->lost_note_count, "note") << ".\n";
+    return;
+  }
+  out << describe_loss(report.explanation) << '\n';
+  if (!notes.recordings.empty()) {
+    out << "The recording was cut short, so it cannot say what else it lost.\n";
+  } else if (report.trace.notes) {
+    out << "A ring that was reused or not exported leaves no sign; waitlab record misses none.\n";
+  }
+}
+
 struct RequestStep {
   const Row* wait = nullptr;
   int64_t offset_ns = 0;  // From the request's start to the wait's.
@@ -46,7 +86,9 @@ RequestSteps longest_steps(const ExplainReport& report, const Request& request, 
   return steps;
 }
 
-void print_finding(const Explanation& explanation, const NameTable& names, std::ostream& out) {
+void print_finding(const ExplainReport& report, std::ostream& out) {
+  const Explanation& explanation = report.explanation;
+  const NameTable& names = report.trace.names;
   const LatencySummary& latency = explanation.latency;
   out << "Latency: mean " << format_duration(latency.mean_ns) << ", p50 "
       << format_duration(latency.p50_ns) << ", p90 " << format_duration(latency.p90_ns) << ", p99 "
@@ -54,7 +96,9 @@ void print_finding(const Explanation& explanation, const NameTable& names, std::
       << ", max " << format_duration(latency.max_ns) << ".\n";
   const std::string over = format_duration_exact(explanation.over_ns);
   if (explanation.slow.request_count == 0) {
-    out << "No request took over " << over << "; --over sets another threshold.\n";
+    out << (report.incident.stuck.empty()
+                ? "No request took over " + over + "; --over sets another threshold.\n"
+                : "Those that ended took " + over + " at most.\n");
     return;
   }
   out << count_of(explanation.slow.request_count, "request") << " took over " << over << ". ";
@@ -121,15 +165,22 @@ void print_time_split(const Explanation& explanation, std::ostream& out) {
 }
 
 void print_request(const ExplainReport& report, const Request& request, std::ostream& out) {
+  const IncidentReport incident = incident_of(report);
+  const std::string when = incident.when(request.start_ns);
+  const std::string sql = incident.sql(request.pid, worst_moment(request));
   out << "  " << format_duration(request.latency_ns()) << " in "
-      << printable(report.captions.backend(request.pid)) << ", seq " << request.rows.front().seq
-      << " to " << request.rows.back().seq << (request.aborted ? ", aborted" : "") << '\n';
+      << printable(incident.who(request.pid, request.start_ns))
+      << (when.empty() ? "" : " at " + when) << ", seq " << request.rows.front().seq << " to "
+      << request.rows.back().seq << (request.aborted ? ", aborted" : "") << '\n';
+  if (!sql.empty()) out << "    " << printable(sql) << '\n';
   const RequestSteps steps = longest_steps(report, request, kStepsShownMax);
   Table table("rlrl");
   for (const RequestStep& step : steps.shown) {
+    const Blockage* blockage = report.incident.blockage_of(request.pid, *step.wait);
+    const std::string after = step.after.empty() ? "" : "after " + step.after;
     table.add_row({"at " + format_duration(step.offset_ns),
                    report.trace.names[step.wait->name].label(), format_duration(step.wait->value),
-                   step.after.empty() ? "" : "after " + step.after});
+                   blockage != nullptr ? incident.cause(*blockage) : after});
   }
   if (steps.omitted_count != 0) {
     table.add_row({"", "(" + count_of(steps.omitted_count, "shorter wait") + ")",
@@ -151,35 +202,52 @@ Json request_json(const ExplainReport& report, const Request& request,
   const NameTable& names = report.trace.names;
   const RequestBreakdown breakdown = break_down(request);
   const RequestSteps steps = longest_steps(report, request, limits.steps);
-  const auto step_json = [&](const RequestStep& step) -> Json {
-    return {{"seq", step.wait->seq},
-            {"offset_ns", step.offset_ns},
-            {"wait", names[step.wait->name].label()},
-            {"duration_ns", step.wait->duration_ns()},
-            {"after", step.after}};
+  const IncidentReport incident = incident_of(report);
+  const auto step_json = [&](const RequestStep& step) {
+    Json json = {{"seq", step.wait->seq},
+                 {"offset_ns", step.offset_ns},
+                 {"wait", names[step.wait->name].label()},
+                 {"duration_ns", step.wait->duration_ns()},
+                 {"after", step.after}};
+    const Blockage* blockage = report.incident.blockage_of(request.pid, *step.wait);
+    if (blockage != nullptr) json["lock"] = incident.blockage_json(*blockage);
+    return json;
   };
-  return {{"pid", request.pid},
-          {"first_seq", request.rows.front().seq},
-          {"last_seq", request.rows.back().seq},
-          {"start_ns", request.start_ns - limits.origin_ns},
-          {"latency_ns", request.latency_ns()},
-          {"uncovered_ns", breakdown.uncovered_ns},
-          {"aborted", request.aborted},
-          {"dominant", breakdown.dominant ? Json(names[*breakdown.dominant].label()) : Json()},
-          {"waits", json_list(steps.shown, step_json)},
-          {"waits_omitted", steps.omitted_count}};
+  Json json = {{"pid", request.pid},
+               {"first_seq", request.rows.front().seq},
+               {"last_seq", request.rows.back().seq},
+               {"start_ns", request.start_ns - limits.origin_ns},
+               {"latency_ns", request.latency_ns()},
+               {"uncovered_ns", breakdown.uncovered_ns},
+               {"aborted", request.aborted},
+               {"dominant", breakdown.dominant ? Json(names[*breakdown.dominant].label()) : Json()},
+               {"waits", json_list(steps.shown, step_json)},
+               {"waits_omitted", steps.omitted_count}};
+  if (!incident.notes.recordings.empty()) {
+    json["started_at"] = incident.when(request.start_ns);
+    incident.add_backend_json(json, request.pid, worst_moment(request));
+  }
+  return json;
 }
 
 }  // namespace
 
 ExplainReport build_explain_report(Trace trace, int64_t over_ns) {
   Explanation explanation = explain_trace(trace, over_ns);
-  return {std::move(trace), std::move(explanation)};
+  ExplainReport report = {std::move(trace), std::move(explanation)};
+  const TraceNotes& notes = incident_of(report).notes;
+  IncidentScan scan(notes, report.trace.names);
+  scan_trace(report.trace, scan);
+  report.incident = std::move(scan).finish(over_ns);
+  report.captions = captions_from(notes);
+  return report;
 }
 
 void print_text(const ExplainReport& report, size_t slowest_count, std::ostream& out) {
-  const auto& [trace, explanation, captions] = report;
+  const auto& [trace, explanation, captions, found] = report;
+  const IncidentReport incident = incident_of(report);
   const std::vector<Request>& requests = explanation.log.requests;
+  incident.print_recordings(out);
   out << count_of(requests.size(), "request");
   if (explanation.aborted_count != 0) {
     out << " (" << format_count(explanation.aborted_count) << " aborted)";
@@ -187,21 +255,28 @@ void print_text(const ExplainReport& report, size_t slowest_count, std::ostream&
   out << " in " << describe_size(trace) << ".\n";
   if (requests.empty()) {
     out << "A request needs an Idle marker or a transaction's end before it, a TxnCommit or "
-           "TxnAbort at its end, and no gap.\n"
-        << describe_loss(explanation) << '\n';
+           "TxnAbort at its end, and no gap.\n";
   } else {
-    print_finding(explanation, trace.names, out);
-    out << describe_loss(explanation) << '\n';
+    print_finding(report, out);
+  }
+  print_completeness(report, out);
+  incident.print_stuck(out);
+  incident.print_blockers(out);
+  if (!requests.empty()) {
     print_profile(explanation, trace.names, out);
     print_time_split(explanation, out);
     if (slowest_count != 0) out << "\nSlowest requests\n";
   }
   for (const Request& it : first_items(requests, slowest_count)) print_request(report, it, out);
-  print_statements(explanation.statements, explanation.rule, trace.names, captions,
-                   kStatementsShownMax, out);
+  std::vector<StatementProfile> statements = explanation.statements;
+  if (!found.background.empty()) {
+    std::erase_if(statements, [](const auto& it) { return it.bucket == Bucket::kBackground; });
+  }
+  print_statements(statements, explanation.rule, trace.names, captions, kStatementsShownMax, out);
   if (explanation.rule == AttributionRule::kReference && !explanation.statements.empty()) {
     out << "  This rule can blame the wrong statement; waitlab attribute shows where.\n";
   }
+  incident.print_background(out);
 }
 
 void print_json(const ExplainReport& report, size_t slowest_count, std::ostream& out) {
@@ -209,7 +284,8 @@ void print_json(const ExplainReport& report, size_t slowest_count, std::ostream&
 }
 
 Json explanation_json(const ExplainReport& report, const ExplanationLimits& limits) {
-  const auto& [trace, explanation, captions] = report;
+  const auto& [trace, explanation, captions, found] = report;
+  const IncidentReport incident = incident_of(report);
   Json document = requests_json(explanation, trace.names, limits.entries);
   document["slowest"] =
       json_list(first_items(explanation.log.requests, limits.slowest),
@@ -218,6 +294,14 @@ Json explanation_json(const ExplainReport& report, const ExplanationLimits& limi
   Json& statements = document["statements"] = Json::array();
   for (const StatementProfile& it : first_items(explanation.statements, limits.entries)) {
     statements += statement_json(it, explanation.rule, trace.names, captions, limits.entries);
+    const auto example = incident.notes.queries.find(it.query_id.value_or(0));
+    if (example != incident.notes.queries.end()) statements.back()["sql"] = example->second;
+  }
+  incident.add_json(document, limits.entries);
+  if (const std::optional<TraceNotes::End> totals = incident.notes.totals()) {
+    document["lost"].update({{"requests", lost_request_count(report, *totals)},
+                             {"records", totals->lost_record_count},
+                             {"notes", totals->lost_note_count}});
   }
   return document;
 }
@@ -277,7 +361,7 @@ std::string describe_loss(const Explanation& explanation) {
             count_of(loss.gap_count, "gap");
   }
   const uint64_t cut_count = explanation.log.incomplete_count;
-  return "The rings lost " + (lost.empty() ? "nothing" : lost) + "." +
+  return (lost.empty() ? "These rings have no gap." : "The rings lost " + lost + ".") +
          (cut_count == 0 ? "" : " Left out: " + count_of(cut_count, "incomplete request") + ".");
 }
 

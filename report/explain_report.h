@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hooks/attribute/explanation.h"
-#include "report/statements.h"
+#include "report/incident_report.h"
 
 namespace waitlab::report {
 
@@ -11,6 +11,7 @@ struct ExplainReport {
   Trace trace;
   Explanation explanation;
   Captions captions;
+  Incident incident;
 };
 
 ExplainReport build_explain_report(Trace trace, int64_t over_ns);

@@ -17,7 +17,7 @@ bool is_judged(const Recording& recording, size_t backend, size_t row) {
 }
 
 TimelineLine record_line(const Recording& recording, size_t backend, size_t index) {
-  const auto& [trace, explanation, captions] = recording.explained;
+  const auto& [trace, explanation, captions, incident] = recording.explained;
   const Row& row = trace.backends[backend].rows[index];
   if (!row.is_wait()) {
     std::string text = "  " + trace.names[row.name].event;

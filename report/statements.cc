@@ -34,7 +34,7 @@ std::string Captions::backend(int32_t pid) const {
 }
 
 std::string Captions::statement(Bucket bucket, std::optional<int64_t> query_id) const {
-  if (bucket != Bucket::kStatement) return std::string(bucket_name(bucket));
+  if (bucket != Bucket::kStatement && !query_id) return std::string(bucket_name(bucket));
   if (!query_id) return "query id lost";
   const auto found = statements.find(*query_id);
   return found != statements.end() ? found->second : "query " + std::to_string(*query_id);
@@ -67,6 +67,11 @@ void print_statements(std::span<const StatementProfile> profiles, AttributionRul
   if (statement_count > limit) {
     out << "  Not shown: " << count_of(statement_count - limit, "statement")
         << " that waited less; --format json has all.\n";
+  }
+  const auto has_id = [](const StatementProfile& it) { return it.query_id.value_or(0) != 0; };
+  const auto has_id_0 = [](const StatementProfile& it) { return it.query_id == 0; };
+  if (std::ranges::any_of(profiles, has_id_0) && std::ranges::none_of(profiles, has_id)) {
+    out << "  Every query id is 0, so all statements are one row. Set compute_query_id = on.\n";
   }
   if (shows_failure) out << "  Failed runs were cancelled or ended in another error.\n";
   if (is_exact) {

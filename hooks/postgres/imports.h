@@ -1,5 +1,6 @@
 // Redirects the running executable's calls into shared libraries, by rewriting its global offset
-// table. Calls that libraries make among themselves are not affected. Knows nothing of PostgreSQL.
+// table, or to its own functions. Calls that libraries make are not affected. Knows nothing of
+// PostgreSQL.
 #pragma once
 
 #include <span>
@@ -20,5 +21,9 @@ struct Refusal {
 
 // Changes nothing if a required symbol is not imported. REQUIRES: there is only one thread.
 Refusal redirect_imports(std::span<const Import> imports);
+
+// Redirects the executable's calls to one of its own functions, by rewriting each call instruction.
+// The function itself is unchanged, for `replacement` to call. REQUIRES: there is only one thread.
+Refusal redirect_calls(const void* function, const void* replacement);
 
 }  // namespace waitlab::postgres

@@ -5,6 +5,7 @@
 #include "hooks/postgres/server_process.h"
 #include "hooks/postgres/shared_memory.h"
 #include "hooks/postgres/timed_calls.h"
+#include "hooks/postgres/timed_io.h"
 
 extern "C" {
 PG_MODULE_MAGIC;
@@ -22,11 +23,11 @@ constexpr config_enum_entry kCaptureLevels[] = {{"off", WAITLAB_OFF, false},
 
 int capture_setting = WAITLAB_OFF;
 int max_tranches_setting = 192;
-int ring_size_setting_kb = 4096;
+int ring_size_setting_kb = 1024;
+bool io_histograms_setting = true;
 
 void assign_capture(int level, void* /*extra*/) {
-  watch_replies();
-  this_process.set_level(static_cast<waitlab_level>(level));
+  this_process.set_setting(static_cast<waitlab_level>(level));
 }
 
 bool check_ring_size(int* size_kb, void** /*extra*/, GucSource /*source*/) {
@@ -46,6 +47,9 @@ void define_settings() {
   DefineCustomIntVariable("pg_waitlab.trace_ring_size", "The size of each process's trace.",
                           nullptr, &ring_size_setting_kb, ring_size_setting_kb, 8, 32768,
                           PGC_POSTMASTER, GUC_UNIT_KB, check_ring_size, nullptr, nullptr);
+  DefineCustomBoolVariable("pg_waitlab.io_histograms", "Whether timed I/O is counted by latency.",
+                           nullptr, &io_histograms_setting, io_histograms_setting, PGC_POSTMASTER,
+                           0, nullptr, nullptr, nullptr);
   MarkGUCPrefixReserved("pg_waitlab");
 }
 
@@ -61,6 +65,7 @@ void load() {
       {.ring_capacity = static_cast<uint32_t>(ring_size_setting_kb) * kRecordsPerKilobyte,
        .max_tranches = static_cast<uint32_t>(max_tranches_setting)});
   install_server_hooks();
+  if (io_histograms_setting) watch_timed_io();
 }
 
 }  // namespace

@@ -31,6 +31,8 @@ extern "C" {
 #include <optimizer/planner.h>
 #include <parser/analyze.h>
 #include <pgstat.h>
+#include <postmaster/bgworker.h>
+#include <replication/walsender.h>
 #include <storage/ipc.h>
 #include <storage/lwlock.h>
 #include <storage/proc.h>
@@ -43,7 +45,13 @@ extern "C" {
 #include <utils/builtins.h>
 #include <utils/guc.h>
 #include <utils/memutils.h>
+#include <utils/plancache.h>
 #include <utils/timestamp.h>
+#if PG_VERSION_NUM >= 160000
+#include <nodes/queryjumble.h>
+#else
+#include <utils/queryjumble.h>
+#endif
 }
 // clang-format on
 
@@ -60,6 +68,9 @@ extern "C" {
   extern "C" Datum name([[maybe_unused]] PG_FUNCTION_ARGS)
 
 namespace waitlab::postgres {
+
+// The histograms have version 18's kinds of I/O and of process.
+inline constexpr bool kHasIoHistograms = PG_VERSION_NUM >= 180000;
 
 inline uint32_t slot_of(const PGPROC* process) {
   return static_cast<uint32_t>(process - ProcGlobal->allProcs);

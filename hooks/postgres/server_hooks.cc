@@ -1,5 +1,6 @@
 #include "hooks/postgres/server_hooks.h"
 
+#include "hooks/postgres/query_ids.h"
 #include "hooks/postgres/server_process.h"
 
 namespace waitlab::postgres {
@@ -27,6 +28,11 @@ uint32_t frame_count;
   PG_RE_THROW();
 }
 
+[[gnu::noinline]] void note_execution(NoteTaker& notes, int64_t query_id) {
+  // Not a worker, nor a deferred trigger, whose text is not the message's.
+  if (frame_count == 0 && ActivePortal != nullptr) notes.on_execution(query_id);
+}
+
 // After a context switch these hooks run cold, and each call or branch costs a miss. Flattening
 // leaves in each hook only the recorder's code for its own signal.
 template <waitlab_frame kFrame, typename Call>
@@ -37,7 +43,17 @@ template <waitlab_frame kFrame, typename Call>
                           .query_id = static_cast<int64_t>(query_id),
                           .address = reinterpret_cast<uintptr_t>(executor)};
   };
+  if (kFrame == WAITLAB_EXECUTOR_START || kFrame == WAITLAB_UTILITY) {
+    this_process.look_for_recording();
+  }
   this_process.observe(signal(WAITLAB_ENTER));
+  if (kFrame == WAITLAB_UTILITY && this_process.is_tracing()) {
+    this_process.observe({.kind = WAITLAB_WORKERS_AHEAD});
+  }
+  NoteTaker* notes = this_process.notes();
+  if ((kFrame == WAITLAB_EXECUTOR_RUN || kFrame == WAITLAB_UTILITY) && notes != nullptr) {
+    note_execution(*notes, static_cast<int64_t>(query_id));
+  }
   ++frame_count;
   PG_TRY();
   { call(); }
@@ -50,9 +66,11 @@ template <waitlab_frame kFrame, typename Call>
 
 template <typename... Rest>
 void on_analyzed(ParseState* parse_state, Query* query, Rest... rest) {
+  // Another hook may give the query an id, or take it away.
+  const auto servers_id = query->queryId;
   if (next_hooks.analyzed != nullptr) next_hooks.analyzed(parse_state, query, rest...);
-  this_process.observe(
-      {.kind = WAITLAB_ANALYZED, .query_id = static_cast<int64_t>(query->queryId)});
+  const auto id = query->queryId != 0 ? query->queryId : servers_id;
+  this_process.observe({.kind = WAITLAB_ANALYZED, .query_id = static_cast<int64_t>(id)});
 }
 
 template <typename... Rest>
@@ -70,20 +88,24 @@ template <waitlab_frame kFrame, auto kNext, typename... Rest>
 }
 
 template <typename... Rest>
-void on_utility(PlannedStmt* statement, Rest... rest) {
-  in_frame<WAITLAB_UTILITY>(statement->queryId, nullptr,
-                            [&] { next_hooks.utility(statement, rest...); });
+void on_utility(PlannedStmt* statement, const char* text, bool is_read_only,
+                ProcessUtilityContext context, Rest... rest) {
+  // The parts of a command never had an id.
+  const bool needs_id = this_process.is_tracing() && context != PROCESS_UTILITY_SUBCOMMAND;
+  const uint64_t id = needs_id ? utility_query_id(*statement, text) : statement->queryId;
+  in_frame<WAITLAB_UTILITY>(
+      id, nullptr, [&] { next_hooks.utility(statement, text, is_read_only, context, rest...); });
 }
 
 [[gnu::flatten, gnu::hot]] void on_transaction_event(XactEvent event, void* /*argument*/) {
+  const bool inside = frame_count != 0;
   switch (event) {
     case XACT_EVENT_COMMIT:
-    case XACT_EVENT_PARALLEL_COMMIT: return this_process.observe({.kind = WAITLAB_COMMITTED});
-    case XACT_EVENT_PREPARE: return this_process.observe({.kind = WAITLAB_PREPARED});
+    case XACT_EVENT_PARALLEL_COMMIT:
+      return this_process.on_transaction_end(WAITLAB_COMMITTED, inside);
+    case XACT_EVENT_PREPARE: return this_process.on_transaction_end(WAITLAB_PREPARED, inside);
     case XACT_EVENT_ABORT:
-    case XACT_EVENT_PARALLEL_ABORT:
-      this_process.recover_from_error();
-      return this_process.observe({.kind = WAITLAB_ABORTED});
+    case XACT_EVENT_PARALLEL_ABORT: return this_process.on_transaction_end(WAITLAB_ABORTED, inside);
     default: return;
   }
 }
@@ -109,19 +131,29 @@ void on_statement_freed(void* address) {
   return reinterpret_cast<uintptr_t>(context->ident);
 }
 
+// A replication connection to a database runs SQL like any other, until it starts to stream.
+[[gnu::noinline, gnu::cold]] void on_replication_reply(char type) {
+  if (type != 'W' && type != 'H') return;
+  this_process.observe({.kind = WAITLAB_REPLY, .reply = 'n'});  // The end of a message.
+  this_process.set_serving(false);
+}
+
 [[gnu::flatten, gnu::hot]] int on_reply(char type, const char* body, size_t size) {
-  // Inside a frame no reply ends anything, and that is where the rows are sent.
-  if (frame_count == 0) {
+  // Inside a frame only a FATAL error ends anything, and that is where the rows are sent.
+  if (frame_count == 0 || type == 'E') {
     if (this_process.is_tracing()) {
-      this_process.observe({.kind = WAITLAB_REPLY,
-                            .reply = type,
-                            .address = type == '1' ? watch_parsed_statement() : 0});
+      this_process.on_reply({.kind = WAITLAB_REPLY,
+                             .reply = type,
+                             .query_id = 0,
+                             .address = type == '1' ? watch_parsed_statement() : 0});
     }
+    if (am_walsender) on_replication_reply(type);
     if (type == 'Z') {
-      this_process.ready_for_query();
+      this_process.set_serving(MyBackendType == B_BACKEND || am_db_walsender);
       // Without a trace, only the first of these matters.
-      if (!this_process.is_tracing())
+      if (!this_process.is_tracing() && !am_walsender) {
         watched_transport.putmessage = next_hooks.transport->putmessage;
+      }
     }
   }
   return next_hooks.transport->putmessage(type, body, size);

@@ -1,8 +1,10 @@
 #include "hooks/postgres/server_process.h"
 
 #include <new>
+#include <utility>
 
-#include "hooks/postgres/shared_memory.h"
+#include "hooks/postgres/query_ids.h"
+#include "hooks/postgres/server_hooks.h"
 
 namespace waitlab::postgres {
 namespace {
@@ -18,6 +20,8 @@ waitlab_transaction transaction_state() {
 
 constinit ServerProcess this_process;
 
+// ---- Life and level ----
+
 void ServerProcess::start() {
   if (started_) return;
   started_ = true;
@@ -26,47 +30,129 @@ void ServerProcess::start() {
   before_shmem_exit([](int, Datum) { this_process.exit(); }, 0);
   const waitlab_process process = {.slot = slot_of(MyProc),
                                    .owner = {MyProcPid, MyStartTimestamp},
-                                   .wait_word = &MyProc->wait_event_info,
+                                   .backend_type = kHasIoHistograms ? MyBackendType : B_INVALID,
+                                   .wait_word = &unused_word_,
                                    .state = &state_};
+  post_ = &shared.posts[process.slot];
   recorder_ = new (recorder_storage) record::Recorder(collector(), process);
-  set_level(wanted_level_);
+  look_for_recording();
+  apply_level(/*keeps_trace=*/true);
 }
 
-void ServerProcess::set_level(waitlab_level level) {
-  wanted_level_ = level;
-  if (recorder_ == nullptr) return;
+void ServerProcess::set_setting(waitlab_level level) {
+  setting_ = level;
+  if (recorder_ != nullptr) apply_level(/*keeps_trace=*/true);
+}
+
+[[gnu::noinline, gnu::cold]] void ServerProcess::follow_recording() {
+  const Recording::Following before = std::exchange(following_, shared.recording->follow());
+  if (following_.generation == before.generation) return;
+  // The reader has had what only the recording asked for.
+  apply_level(/*keeps_trace=*/false);
+  if (following_.is_recorded) notes_.begin(following_.with_sql);
+}
+
+[[gnu::noinline, gnu::cold]] void ServerProcess::apply_level(bool keeps_trace) {
+  const waitlab_level level = following_.is_recorded ? WAITLAB_TRACE : setting_;
+  if (level == level_) return;
   // Nothing is timed while the recorder changes, not even a wait for its own lock.
-  pgstat_set_wait_event_storage(&MyProc->wait_event_info);
-  *timer_.server_word() = 0;
-  level_ = level;
+  level_ = WAITLAB_OFF;
   refresh_state();
+  if (level == WAITLAB_TRACE) {
+    shared.recording->sweep(slot_of(MyProc));
+    watch_replies();
+    worker_began_ = false;
+  } else if (keeps_trace) {
+    recorder_->leave_ring();
+  }
+  want_query_ids(level == WAITLAB_TRACE);
   recorder_->set_level(level);
   recorder_->safe_point();
-  if (level != WAITLAB_OFF) pgstat_set_wait_event_storage(timer_.server_word());
+  post_->show_level(level);
+  level_ = level;
 }
 
 void ServerProcess::exit() {
   refresh_state();
-  pgstat_set_wait_event_storage(&MyProc->wait_event_info);
-  *timer_.server_word() = 0;
-  recorder_->exit();
-  recorder_ = nullptr;
   level_ = WAITLAB_OFF;
+  following_.is_recorded = false;
+  has_pending_io_ = false;
+  post_->hide_wait();
+  post_->show_level(WAITLAB_OFF);
+  std::exchange(recorder_, nullptr)->exit();
 }
 
-void ServerProcess::recover_from_error() {
-  timer_.recover();
-  if (recorder_ != nullptr) recorder_->wait_point().recover();
+[[gnu::noinline]] bool ServerProcess::do_chores() {
+  // An LWLock holds off interrupts.
+  if (in_call_ || CritSectionCount != 0 || InterruptHoldoffCount != 0) return true;
+  // A wait for one of the locks below would end the server's own.
+  const uint32_t event = *my_wait_event_info;
+  const int saved_errno = errno;
+  look_for_recording();
+  if (following_.is_recorded && notes_.owes_lock_note()) notes_.on_lock_wait();
+  if (has_pending_io_) has_pending_io_ = recorder_->flush_io(/*force=*/false) != WAITLAB_IO_FLUSHED;
+  errno = saved_errno;
+  *my_wait_event_info = event;
+  return !has_pending_io_;
 }
 
-[[gnu::noinline, gnu::hot]] void ServerProcess::before_call() {
+// ---- Signals ----
+
+[[gnu::hot]] void ServerProcess::on_reply(const waitlab_signal& reply) {
+  if (reply.reply == 'E' || reply.reply == 'Z') has_sent_error_ = reply.reply == 'E';
+  observe(reply);
+  if (!following_.is_recorded || CritSectionCount != 0) [[likely]] {
+    return;
+  }
+  if (reply.reply == 'Z') notes_.on_ready_for_query();
+  if (reply.reply == 'E') notes_.on_execution(reply.query_id);
+  if (std::strchr("12CsE", reply.reply) != nullptr) notes_.on_message_end();
+}
+
+void ServerProcess::on_transaction_end(waitlab_signal_kind kind, bool is_inside_statement) {
+  if (kind == WAITLAB_ABORTED && recorder_ != nullptr) {
+    // A signal handler may have jumped out of a call.
+    in_call_ = false;
+    post_->hide_wait();
+    recorder_->wait_point().recover();
+  }
+  observe({.kind = kind});
+  if (!following_.is_recorded || !state_.serving) return;
+  if (state_.exiting ? kind == WAITLAB_ABORTED : !is_inside_statement && !state_.reading) {
+    post_->count_request();
+  }
+}
+
+// ---- Waits ----
+
+[[gnu::noinline, gnu::hot]] void ServerProcess::before_call(uint32_t event) {
+  in_call_ = true;
+  platform::signal_fence();  // A handler sees the flag before the recorder changes.
+  if (is_of_class(event, PG_WAIT_LOCK)) [[unlikely]] {
+    // The server wakes up to look for a deadlock, and then waits on for the same lock.
+    const uint64_t start = pg_atomic_read_u64(&MyProc->waitStart);
+    if (std::exchange(lock_wait_start_, start) == start && start != 0) wait_continues_ = true;
+  }
   if (is_tracing()) refresh_state();
-  timer_.before_call(*recorder_);
+  if (!wait_continues_ || !recorder_->resume_wait(event)) recorder_->wait_point().start(event);
+
+  const Record* wait = is_tracing() ? recorder_->wait_in_flight() : nullptr;
+  if (wait != nullptr && wait->scope != Scope::kIdle && wait->scope != Scope::kBackground) {
+    post_->show_wait(MyProcPid, *wait);
+  }
 }
 
-[[gnu::noinline, gnu::hot]] void ServerProcess::after_call() { timer_.after_call(*recorder_); }
+[[gnu::noinline, gnu::hot]] void ServerProcess::after_call(bool wait_continues) {
+  post_->hide_wait();
+  recorder_->wait_point().end();
+  wait_continues_ = wait_continues;
+  platform::signal_fence();  // A handler sees the flag until the recorder has settled.
+  in_call_ = false;
+}
 
-// It only reads variables, so it is safe wherever a wait is.
+// ---- The server's state ----
+
+// It takes no lock and allocates nothing, so it is safe wherever a wait is.
 [[gnu::noinline, gnu::hot]] void ServerProcess::refresh_state() {
   const PortalData* portal = ActivePortal;
   state_.reading = pq_is_reading_msg();
@@ -84,16 +170,33 @@ void ServerProcess::recover_from_error() {
   state_.portal_created = portal != nullptr ? portal->creation_time : 0;
   state_.portal_visible = portal != nullptr && portal->visible;
 
-  if (IsParallelWorker() && state_.leader_pid == 0 && MyProc->lockGroupLeader != nullptr) {
-    state_.leader_pid = MyProc->lockGroupLeader->pid;
-    state_.leader_slot = slot_of(MyProc->lockGroupLeader);
+  if (IsParallelWorker() && !worker_began_) [[unlikely]] {
+    notice_worker();
   }
   if (proc_exit_inprogress && !state_.exiting) [[unlikely]] {
-    // A client that hangs up leaves the server in the middle of a read.
-    state_.reading = false;
-    recorder_->end_session();
-    state_.exiting = true;
+    notice_exit();
   }
+}
+
+[[gnu::noinline, gnu::cold]] void ServerProcess::notice_worker() {
+  if (MyProc->lockGroupLeader == nullptr) return;
+  state_.leader_pid = MyProc->lockGroupLeader->pid;
+  state_.leader_slot = slot_of(MyProc->lockGroupLeader);
+  // A worker enters parallel mode as the last step before its job.
+  if (!is_tracing() || InitializingParallelWorker || !IsInParallelMode()) return;
+  worker_began_ = true;
+  recorder_->observe({.kind = WAITLAB_WORKER_BEGAN});
+}
+
+[[gnu::noinline, gnu::cold]] void ServerProcess::notice_exit() {
+  // A client that hangs up leaves the server in the middle of a read.
+  state_.reading = false;
+  // Nor is it sent the error that cuts its message short.
+  if (state_.query_string != 0 && !has_sent_error_) {
+    recorder_->observe({.kind = WAITLAB_REPLY, .reply = 'E'});
+  }
+  recorder_->end_session();
+  state_.exiting = true;
 }
 
 }  // namespace waitlab::postgres

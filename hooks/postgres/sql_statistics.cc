@@ -12,13 +12,6 @@ Cell backend_type_cell(const PgBackendStatus& backend) {
   return text_cell(GetBackendTypeDesc(backend.st_backendType));
 }
 
-Cell histogram_cell(const waitlab_event_statistics& row) {
-  Datum counts[WAITLAB_BUCKET_COUNT];
-  for (size_t i = 0; i < WAITLAB_BUCKET_COUNT; ++i) counts[i] = *count_cell(row.buckets[i]);
-  return PointerGetDatum(construct_array(counts, WAITLAB_BUCKET_COUNT, INT8OID, sizeof(int64),
-                                         FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
-}
-
 // Calls `add_rows` for each process that the argument names and that the caller may see.
 template <typename AddRows>
 Datum report_statistics(FunctionCallInfo fcinfo, AddRows add_rows) {
@@ -85,7 +78,7 @@ WAITLAB_SQL_FUNCTION(pg_stat_get_wait_event_timing) {
                   UInt32GetDatum(slot), text_cell(name.type), text_cell(name.event),
                   count_cell(row.calls), milliseconds_cell(row.total_ns),
                   microseconds_cell(row.total_ns, row.calls), microseconds_cell(row.max_ns),
-                  histogram_cell(row)});
+                  counts_cell(row.buckets)});
     }
   });
 }

@@ -3,10 +3,12 @@
 
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "hooks/postgres/server_process.h"
 #include "hooks/postgres/shared_memory.h"
+#include "hooks/trace/trace.h"
 
 namespace waitlab::postgres {
 
@@ -18,6 +20,13 @@ inline Cell text_cell(std::string_view text) {
   return PointerGetDatum(cstring_to_text_with_len(text.data(), static_cast<int>(text.size())));
 }
 inline Cell count_cell(uint64_t count) { return Int64GetDatum(static_cast<int64_t>(count)); }
+inline Cell counts_cell(std::span<const uint64_t> counts) {
+  Datum cells[WAITLAB_BUCKET_COUNT];
+  for (size_t i = 0; i < counts.size(); ++i)
+    cells[i] = Int64GetDatum(static_cast<int64_t>(counts[i]));
+  return PointerGetDatum(construct_array(cells, static_cast<int>(counts.size()), INT8OID,
+                                         sizeof(int64), FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+}
 inline Cell milliseconds_cell(uint64_t ns) { return Float8GetDatum(static_cast<double>(ns) / 1e6); }
 inline Cell microseconds_cell(uint64_t ns, uint64_t divisor = 1) {
   return Float8GetDatum(static_cast<double>(ns) / 1e3 / static_cast<double>(divisor));
@@ -27,9 +36,9 @@ inline Cell microseconds_cell(uint64_t ns, uint64_t divisor = 1) {
 // that each row empties, so allocate anything that must last before making it.
 class ResultSet {
  public:
-  explicit ResultSet(FunctionCallInfo call)
+  explicit ResultSet(FunctionCallInfo call, bits32 flags = 0)
       : info_(reinterpret_cast<ReturnSetInfo*>(call->resultinfo)) {
-    InitMaterializedSRF(call, 0);
+    InitMaterializedSRF(call, flags);
     row_context_ = AllocSetContextCreateInternal(CurrentMemoryContext, "pg_waitlab row", 0,
                                                  size_t{8} << 10, size_t{8} << 20);
     outer_context_ = MemoryContextSwitchTo(row_context_);
@@ -80,6 +89,12 @@ struct WaitName {
 
 inline WaitName wait_name(uint32_t event) {
   return {pgstat_get_wait_event_type(event), pgstat_get_wait_event(event)};
+}
+
+// Both strings outlive the call, and end with a zero.
+inline WaitName record_name(RecordKind kind, uint32_t detail) {
+  if (kind == RecordKind::kWait) return wait_name(detail);
+  return {kMarkerType.data(), marker_name(kind).data()};
 }
 
 // So that a process reads all of its own waits.

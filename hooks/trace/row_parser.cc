@@ -80,7 +80,6 @@ ParsedRow RowParser::parse(const TraceLayout& layout, Fields fields) {
     parsed.pid = static_cast<int32_t>(
         repeating_integer(recent_pid_, text(TraceColumn::kPid), TraceColumn::kPid, 0, kInt32Max));
   }
-  row.seq = number(TraceColumn::kSeq, kInt64Min, kInt64Max);
   row.timestamp_ns = number(TraceColumn::kTimestamp, 0, kTraceTimeNsMax);
   const KnownName known = name(text(TraceColumn::kType), text(TraceColumn::kEvent));
   row.name = known.id;
@@ -89,6 +88,10 @@ ParsedRow RowParser::parse(const TraceLayout& layout, Fields fields) {
     row.scope = scope(text(TraceColumn::kScope));
     row.link = link(text(TraceColumn::kLink), row.scope);
   }
+  // Only pg_waitlab exports such a wait, and it gives every row a scope.
+  parsed.is_unfinished =
+      row.is_wait() && row.scope != Scope::kNone && is_null(text(TraceColumn::kSeq));
+  if (!parsed.is_unfinished) row.seq = number(TraceColumn::kSeq, kInt64Min, kInt64Max);
 
   // Most of these values are 0. One that the row's kind does not use may also be NULL.
   const auto has_value = [&](TraceColumn column, bool is_needed) {
@@ -103,7 +106,7 @@ ParsedRow RowParser::parse(const TraceLayout& layout, Fields fields) {
     const int64_t query_id = repeating_integer(recent_query_id_, text(TraceColumn::kQueryId),
                                                TraceColumn::kQueryId, kInt64Min, kInt64Max);
     query_ids_.take(query_id, where_.line);
-    if (!row.is_wait()) row.value = query_id;
+    (row.is_wait() ? parsed.wait_query_id : row.value) = query_id;
   }
   if (has_value(TraceColumn::kDepth, !row.is_wait())) {
     row.depth = static_cast<int32_t>(number(TraceColumn::kDepth, 0, kInt32Max));

@@ -16,6 +16,8 @@ namespace waitlab {
 struct ParsedRow {
   int32_t pid = 0;  // 0 if the file does not say.
   Row row;
+  bool is_unfinished = false;  // A wait that had not ended. It has no seq,
+  int64_t wait_query_id = 0;   // and may have its statement's id.
 };
 
 class RowParser {

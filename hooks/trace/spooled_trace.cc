@@ -173,6 +173,7 @@ Trace SpooledTrace::load() && {
   TraceLoader loader;
   scan(loader);
   loader.trace.names = std::move(names_);
+  loader.trace.notes = std::move(notes_);
   return std::move(loader.trace);
 }
 
@@ -197,7 +198,12 @@ void SpooledTrace::add_row(int32_t pid, const Row& row, const FileLine& where) {
   rows_.add(SpooledRow{pid, origin, row}.pack());
 }
 
+void SpooledTrace::add_unfinished_wait(const ParsedRow& wait) {
+  notes_->add_unfinished_wait(wait.pid, {wait.row, wait.wait_query_id});
+}
+
 void SpooledTrace::add_annotation(std::string_view text, const FileLine& where) {
+  notes_->add(text, where);
   if (listeners_.annotation) listeners_.annotation(text, where);
 }
 

@@ -12,6 +12,7 @@
 #include "hooks/trace/row_sink.h"
 #include "hooks/trace/spool.h"
 #include "hooks/trace/trace_file.h"
+#include "hooks/trace/trace_notes.h"
 
 namespace waitlab {
 
@@ -34,6 +35,7 @@ class SpooledTrace final : private TraceFileSink {
   void finish();
 
   NameTable& names() { return names_; }
+  [[nodiscard]] std::shared_ptr<const TraceNotes> notes() const { return notes_; }
   [[nodiscard]] bool empty() const { return highest_seqs_.empty(); }
   // Whether any row has a scope, which is what the exact rule needs.
   [[nodiscard]] bool has_scopes() const { return has_scopes_; }
@@ -47,10 +49,12 @@ class SpooledTrace final : private TraceFileSink {
 
  private:
   void add_row(int32_t pid, const Row& row, const FileLine& where) override;
+  void add_unfinished_wait(const ParsedRow& wait) override;
   void add_annotation(std::string_view text, const FileLine& where) override;
 
   Listeners listeners_;
   NameTable names_;
+  std::shared_ptr<TraceNotes> notes_ = std::make_shared<TraceNotes>();
   std::deque<std::string> file_names_;
   std::optional<TraceFile> file_;  // The one that is being read.
   Spool<7> rows_;

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -64,10 +65,13 @@ struct BackendTrace {
   std::vector<Row> rows;  // In strictly ascending seq. A missing seq is a lost record.
 };
 
+struct TraceNotes;
+
 struct Trace {
   NameTable names;
   // In ascending pid. A pid that was recorded twice has an entry for each recording.
   std::vector<BackendTrace> backends;
+  std::shared_ptr<const TraceNotes> notes;  // Null unless it was read from files.
 
   // Whether any row has a scope, which is what the exact rule needs.
   [[nodiscard]] bool has_scopes() const;

@@ -161,7 +161,8 @@ void TraceFile::take_record(std::string_view record) {
   } catch (const InputError& error) {
     throw InputError(error.what() + likely_cause_of(record));
   }
-  sink_.add_row(parsed.pid, parsed.row, where_);
+  parsed.is_unfinished ? sink_.add_unfinished_wait(parsed)
+                       : sink_.add_row(parsed.pid, parsed.row, where_);
   ++table_row_count_;
 }
 

@@ -15,6 +15,7 @@ class TraceFileSink {
  public:
   virtual ~TraceFileSink() = default;
   virtual void add_row(int32_t pid, const Row& row, const FileLine& where) = 0;
+  virtual void add_unfinished_wait(const ParsedRow& wait) = 0;
   // What follows "#@" on a line that starts so.
   virtual void add_annotation(std::string_view text, const FileLine& where) = 0;
 };

@@ -42,6 +42,9 @@ start_server() {
   "${as_server[@]}" pg_ctl start -s -D "$name" -l "$name.log" || return
   if [[ $* == *pg_waitlab* ]]; then
     sql -h "$scratch/$name" -f "$modules/pg_waitlab--0.1.sql"
+    for update in "$modules"/pg_waitlab--*--*.sql; do
+      [[ ! -e $update ]] || sql -h "$scratch/$name" -f "$update"
+    done
   fi
 }
 
@@ -75,4 +78,26 @@ start_sleeper() {
   await_sql "SELECT wait_event = 'PgSleep' AND query LIKE '%600%' $it"
   sleeper=$(sql -c "SELECT pid $it")
   export sleeper
+}
+
+# hold STATEMENT...: a session that runs them in a transaction, and is idle in it until `release`.
+# Sets $holder to its pid.
+hold() {
+  rm -f released
+  { printf '%s;\n' BEGIN "$@" && until [[ -e released || ! -e $scratch ]]; do sleep 0.05; done; } |
+    PGAPPNAME=holder sql >/dev/null &
+  local it="FROM pg_stat_activity WHERE application_name = 'holder'"
+  await_sql "SELECT state = 'idle in transaction' AND query = \$\$${*: -1};\$\$ $it"
+  holder=$(sql -c "SELECT pid $it")
+  export holder
+}
+
+release() {
+  touch released
+  await_sql "SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name = 'holder'"
+}
+
+# await_lock_waits COUNT SECONDS: until so many have waited so long.
+await_lock_waits() {
+  await_sql "SELECT count(*) >= $1 FROM pg_locks WHERE waitstart < clock_timestamp() - interval '$2 s'"
 }

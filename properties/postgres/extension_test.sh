@@ -17,7 +17,9 @@ echo "capture is off until it is asked for"
 expect_sql 'off|f|0' "$nap" "SELECT current_setting('pg_waitlab.capture'),
   pg_wait_event_tracing_hooks_installed(), (SELECT count(*) FROM pg_stat_wait_event_timing)"
 expect_sql 0 "$trace" "$nap" "RESET pg_waitlab.capture" "SELECT count(*) $own_naps"
-expect_sql 0 "$trace" "$nap" "$stats" "SELECT count(*) FROM pg_backend_wait_event_trace"
+echo "turning it off keeps the trace, and adds nothing to it"
+expect_sql 1 "$trace" "$nap" "RESET pg_waitlab.capture" "$nap" \
+  "SELECT count(*) FROM pg_backend_wait_event_trace WHERE wait_event = 'PgSleep'"
 expect_status 1 sql -c "ALTER SYSTEM SET pg_waitlab.trace_ring_size = '24kB'"
 expect_text err "power of two"
 

@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <set>
+
+#include "hooks/postgres/blocking_calls.h"
 
 namespace waitlab::postgres {
 namespace {
@@ -37,7 +40,30 @@ TEST(Imports, CallsReachTheReplacementAndTheOriginalStillWorks) {
   EXPECT_EQ(getppid(), -7);
   redirect_imports(std::array{Import{"getppid", original, &absent, true}});
 }
+
+[[gnu::noinline]] int own_function() { return 1; }
+int own_replacement() { return 2; }
+
+TEST(Imports, TheExecutablesOwnCallsCanBeRedirected) {
+  int (*volatile original)() = own_function;
+  ASSERT_EQ(
+      redirect_calls(reinterpret_cast<void*>(original), reinterpret_cast<void*>(own_replacement))
+          .reason,
+      nullptr);
+  EXPECT_EQ(own_function(), 2);
+  EXPECT_EQ(original(), 1);
+}
 #endif
+
+TEST(BlockingCalls, AServerNeedsSomeFormOfEach) {
+  std::set<std::string_view> meson = {"epoll_wait", "sem_wait",    "read",      "write",
+                                      "pread64",    "pwrite64",    "pwritev64", "fsync",
+                                      "fdatasync",  "ftruncate64", "nanosleep"};
+  const auto is_imported = [&](std::string_view symbol) { return meson.contains(symbol); };
+  EXPECT_EQ(uncovered_purpose(is_imported), "");
+  meson.erase("pwrite64");
+  EXPECT_EQ(uncovered_purpose(is_imported), "pwrite");
+}
 
 }  // namespace
 }  // namespace waitlab::postgres

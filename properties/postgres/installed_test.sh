@@ -33,4 +33,14 @@ echo "shared_preload_libraries = pg_waitlab" >>main/postgresql.conf
 expect_sql 'execute|t' 'CREATE EXTENSION pg_waitlab' 'SET pg_waitlab.capture = trace' \
   'SELECT pg_sleep(0.002)' "SELECT phase, calls >= 1 AND total_time_us >= 2000
    FROM pg_wait_event_trace_by_statement(pg_waitlab_procnumber()) WHERE wait_event = 'PgSleep'"
+
+echo "an update keeps what depends on the first version's objects"
+expect_sql '0.2|32|1' 'DROP EXTENSION pg_waitlab' "CREATE EXTENSION pg_waitlab VERSION '0.1'" \
+  'CREATE VIEW mine AS SELECT label, commits, incarnation
+   FROM pg_wait_event_timing_histogram_buckets, pg_stat_wait_event_totals_info' \
+  'ALTER EXTENSION pg_waitlab UPDATE' "SELECT extversion, (SELECT count(*) FROM mine),
+   pg_wait_event_snapshot() -> 'schema_version' FROM pg_extension WHERE extname = 'pg_waitlab'"
+expect_sql 1 'DROP VIEW mine' 'DROP EXTENSION pg_waitlab' 'CREATE SCHEMA "my tools"' \
+  'CREATE EXTENSION pg_waitlab SCHEMA "my tools"' \
+  "SELECT \"my tools\".pg_wait_event_snapshot() -> 'schema_version'"
 expect_sql 0 'DROP EXTENSION pg_waitlab' "SELECT count(*) FROM pg_proc WHERE probin = 'pg_waitlab'"

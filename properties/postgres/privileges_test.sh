@@ -10,7 +10,7 @@ CREATE ROLE bob LOGIN;
 CREATE ROLE monitor LOGIN IN ROLE pg_read_all_stats;
 CREATE ROLE operator LOGIN IN ROLE pg_signal_backend;
 GRANT EXECUTE ON FUNCTION pg_stat_reset_wait_event_timing_all, pg_stat_reset_wait_event_totals,
-  pg_stat_clear_orphaned_wait_event_rings TO operator;
+  pg_stat_reset_io_histogram,  pg_stat_clear_orphaned_wait_event_rings TO operator;
 SQL
 start_sleeper postgres
 superusers=$sleeper
@@ -25,6 +25,7 @@ expect_denial() {
 echo "only pg_read_all_stats reads the views and the traces"
 for source in pg_stat_wait_event_{timing,timing_overflow,totals,totals_info} \
   pg_backend_wait_event_trace pg_waitlab_slot_{totals,transactions}'()' \
+  {pg_stat_get_wait_event_totals{,_info},pg_wait_event_snapshot,pg_get_backend_wait_event_trace}'()' \
   'generate_series(0, 200) n, '{pg_get_wait_event_trace,pg_wait_event_trace_by_statement}'(n)'; do
   expect_denial bob "SELECT * FROM $source"
   PGUSER=monitor expect_sql t "SELECT count(*) > 0 FROM $source"
@@ -45,7 +46,8 @@ expect_denial bob "SET pg_waitlab.capture = off"
 expect_denial bob "SELECT pg_stat_reset_wait_event_timing($alices)"
 expect_denial monitor "SELECT pg_stat_reset_wait_event_timing($alices)"
 expect_denial operator "SELECT pg_stat_reset_wait_event_timing($superusers)"
-for function in pg_stat_reset_wait_event_{timing_all,totals} pg_stat_clear_orphaned_wait_event_rings; do
+for function in pg_stat_reset_{wait_event_{timing_all,totals},io_histogram} \
+  pg_stat_clear_orphaned_wait_event_rings; do
   expect_denial bob "SELECT $function()"
   expect_denial operator "SELECT $function()"
 done

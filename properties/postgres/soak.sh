@@ -3,15 +3,24 @@
 #
 # pgbench in simple, prepared and pipeline modes, while readers poll and others reset, change
 # levels, cancel, terminate and reconnect. Rings are small, so that writers overtake readers.
+# A standby follows, and `waitlab record` is attached to both for the second half. The two servers
+# load pg_waitlab and pg_stat_statements in opposite orders; SWAP=1 swaps them.
 # shellcheck source=properties/postgres/clusters.sh
 source "$(dirname "$0")/clusters.sh"
 seconds=${3:-4}
 
-start_server main "shared_preload_libraries = pg_waitlab" "pg_waitlab.capture = trace" \
+orders=('pg_waitlab, pg_stat_statements' 'pg_stat_statements, pg_waitlab')
+start_server main "shared_preload_libraries = '${orders[${SWAP:-0}]}'" \
+  "pg_waitlab.capture = trace" \
   "pg_waitlab.trace_ring_size = 8kB" "compute_query_id = on" "restart_after_crash = off" \
   "max_connections = 20" "shared_buffers = 2MB" "jit = off"
 pgbench -i -q 2>/dev/null
 sql -f "$here/soak_checks.sql"
+"${as_server[@]}" pg_basebackup --no-sync --checkpoint=fast --write-recovery-conf -D standby 2>/dev/null
+rm standby/.s.PGSQL.*
+printf '%s\n' "unix_socket_directories = '$scratch/standby'" \
+  "shared_preload_libraries = '${orders[1 - ${SWAP:-0}]}'" >>standby/postgresql.conf
+"${as_server[@]}" pg_ctl start -s -D standby -l standby.log
 
 script() {
   printf '%s\n' "${@:2}" >"$1.sql"
@@ -48,6 +57,16 @@ load levels -c 2 -f levels.sql -f sleep.sql
 load readers -c 2 -f read.sql
 load disturber -R 20 -f disturb.sql
 load reloader -R 2 -f reload.sql
+load standby -h "$scratch/standby" -S -R 200 --max-tries=10
+
+# During a recording every process traces, so the first half is left to the changes of level.
+for server in main standby; do
+  {
+    sleep $((seconds / 2))
+    waitlab record "host=$scratch/$server" --time $((seconds - seconds / 2))s --out "$server.gz"
+  } >"$server.recorder.out" 2>&1 &
+  loads[$server.recorder]=$!
+done
 
 # pgbench gives up on a client that is cancelled, so the victims are started again and again.
 end=$((SECONDS + seconds))
@@ -57,9 +76,14 @@ done
 
 for name in "${!loads[@]}"; do
   wait "${loads[$name]}" || fail "$name: $(tail -n 5 "$name.out"; tail -n 5 main.log)"
-  echo "$name: $(grep -m 1 -o 'processed: [0-9]*' "$name.out")"
+  echo "$name: $(grep -m 1 -o 'processed: [0-9]*\|.* ran\..*' "$name.out")"
 done
-! grep -E 'PANIC|TRAP|terminated by signal|exited with exit code [2-9]' main.log || fail "a crash"
+! grep -E 'PANIC|TRAP|terminated by signal|exited with exit code [2-9]' main.log standby.log || fail "a crash"
+for server in main standby; do
+  expect_status 0 waitlab explain "$server.gz" --format json
+  expect_json '.requests > 0 and .lost.requests != null'
+done
+expect_json 'any(.background[]; .backend_type == "walreceiver" or .backend_type == "startup")'
 echo "cancelled or terminated: $(grep -c 'due to \(user request\|administrator\)' main.log)"
 sql -F ' ' -c "SELECT 'checked', sum(row_count), what, 'with', sum(sleep_count), 'sleeps'
   FROM checked GROUP BY what"

@@ -15,6 +15,20 @@
 namespace waitlab::sim {
 namespace {
 
+// Lowering the level frees a subject's ring, but pg_waitlab keeps it for a reader. Such a ring
+// lacks the end of its session or, in a worker, of its transaction.
+bool was_left_early(const BackendTrace& backend) {
+  bool has_ended = false;
+  bool is_worker = false;
+  for (const Row& row : backend.rows) {
+    const bool ends_transaction =
+        row.kind == RecordKind::kTxnCommit || row.kind == RecordKind::kTxnAbort;
+    is_worker = is_worker || row.kind == RecordKind::kWorkerStart;
+    has_ended = has_ended || row.kind == RecordKind::kSessionEnd || (is_worker && ends_transaction);
+  }
+  return !has_ended;
+}
+
 constexpr int64_t kPollNs = 200'000;
 constexpr auto kPatience = std::chrono::seconds(60);
 
@@ -165,6 +179,7 @@ Performance Player::play(const Staging& staging) {
           "COPY (SELECT trace.* FROM generate_series(0, 127) AS procnumber, "
           "pg_get_wait_event_trace(procnumber) AS trace) TO STDOUT (FORMAT csv, HEADER)"),
       "the server's trace");
+  std::erase_if(performance.trace.backends, was_left_early);
   return performance;
 }
 

@@ -9,6 +9,13 @@ bool awaits_a_boundary(Scope scope) {
   return scope == Scope::kParse || scope == Scope::kPlan || scope == Scope::kCommit;
 }
 
+// A wake-up without input splits a read. The model, like the server, splits a lock wait at
+// deadlock_timeout, where pg_waitlab joins the two.
+bool may_be_split(std::string_view line) {
+  return line.starts_with("Client:") || line.starts_with("Lock:relation ") ||
+         line.starts_with("Lock:transactionid ") || line.starts_with("Lock:tuple ");
+}
+
 std::string marker_text(const Row& row) {
   std::string text(marker_name(row.kind));
   if (row.value != 0) text += " query " + std::to_string(row.value);
@@ -51,7 +58,7 @@ Transcript transcribe(const Trace& trace, const BackendTrace& backend, const Wai
     if (!text || is_starting || (row.kind == RecordKind::kMessageEnd && !owes_boundary)) continue;
     owes_boundary = !is_boundary(row.kind) && (owes_boundary || awaits_a_boundary(row.scope));
     *text += context_text(transcript, backend, row);
-    if (name.is_client_wait && !transcript.lines.empty() && transcript.lines.back() == *text) {
+    if (may_be_split(*text) && !transcript.lines.empty() && transcript.lines.back() == *text) {
       continue;
     }
     transcript.lines.push_back(*text);

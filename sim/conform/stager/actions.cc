@@ -34,13 +34,13 @@ bool may_be_cut_short(const Action& action) {
   return action.stage != Stage::kCommit && INTERRUPTS_CAN_BE_PROCESSED();
 }
 
-// Sleeps in several calls, so that the recorder also has to merge them.
+// One call, made again if a signal interrupts it, so that the recorder has to join the calls.
 void sleep_for(int64_t duration_ns, bool cuttable) {
-  constexpr int64_t kSliceUs = 1000;
   const TimestampTz until = GetCurrentTimestamp() + duration_ns / 1000;
   do {
-    pg_usleep(std::clamp<int64_t>(until - GetCurrentTimestamp(), 1, kSliceUs));
-  } while (GetCurrentTimestamp() < until && !(cuttable && QueryCancelPending));
+    errno = 0;
+    pg_usleep(std::max<int64_t>(until - GetCurrentTimestamp(), 1));
+  } while (errno == EINTR && !(cuttable && QueryCancelPending));
 }
 
 // Runs SQL that the staging needs but the scenario does not state, so no hook may see it.

@@ -12,11 +12,12 @@ struct AttributeFlags {
 };
 
 ExitStatus attribute(const AttributeFlags& flags) {
-  Trace trace = read_traces(flags.paths);
+  SpooledTrace trace;
+  read_traces(flags.paths, trace);
   std::optional<AttributionRule> rule;
   if (flags.rule == "reference") rule = AttributionRule::kReference;
   if (flags.rule == "exact") rule = AttributionRule::kExact;
-  if (flags.rule == "exact" && !trace.backends.empty() && best_rule_for(trace) != rule) {
+  if (flags.rule == "exact" && !trace.empty() && best_rule_for(trace) != rule) {
     throw InputError(input_name(flags.paths.front()), 0,
                      "the exact rule needs the scope and link columns, which waitlab's recorder "
                      "writes and the reference patch does not; use --rule reference");
@@ -25,7 +26,7 @@ ExitStatus attribute(const AttributeFlags& flags) {
     report::print_charges_csv(trace, rule ? *rule : best_rule_for(trace), std::cout);
     return ExitStatus::kSuccess;
   }
-  const report::AttributeReport found = report::build_attribute_report(std::move(trace), rule);
+  const report::AttributeReport found = report::build_attribute_report(trace, rule);
   flags.format == "json" ? print_json(found, std::cout)
                          : print_text(found, flags.top == 0 ? SIZE_MAX : flags.top, std::cout);
   return ExitStatus::kSuccess;

@@ -14,6 +14,19 @@ struct ExplainFlags {
   std::string perfetto;
 };
 
+// Only the pictures need every row in memory.
+report::ExplainReport read_and_explain(const ExplainFlags& flags, int64_t over_ns) {
+  if (!flags.html.empty() || !flags.perfetto.empty()) {
+    return report::build_explain_report(read_traces(flags.paths), over_ns);
+  }
+  SpooledTrace trace;
+  read_traces(flags.paths, trace);
+  return report::build_brief_explain_report(
+      trace, {.over_ns = over_ns,
+              .slowest_count = flags.slowest_count,
+              .steps_max = flags.format == "json" ? SIZE_MAX : report::kStepsShownMax});
+}
+
 ExitStatus explain(const ExplainFlags& flags) {
   const std::optional<int64_t> over_ns = parse_duration_ns(flags.over);
   if (!over_ns) {
@@ -26,8 +39,7 @@ ExitStatus explain(const ExplainFlags& flags) {
   refuse_to_overwrite(flags.html, flags.paths);
   refuse_to_overwrite(flags.perfetto, flags.paths);
 
-  const report::Recording found = {
-      report::build_explain_report(read_traces(flags.paths), *over_ns)};
+  const report::Recording found = {read_and_explain(flags, *over_ns)};
   std::string title = input_title(flags.paths.front());
   if (flags.paths.size() > 1) title += " and " + std::to_string(flags.paths.size() - 1) + " more";
   write_file(flags.html, [&](std::ostream& out) { write_html(found, title, out); });

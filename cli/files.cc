@@ -12,7 +12,6 @@
 
 #include "hooks/trace/event_names.h"
 #include "hooks/trace/input_error.h"
-#include "hooks/trace/trace_reader.h"
 
 namespace waitlab::cli {
 namespace {
@@ -50,7 +49,7 @@ class InputFile {
 };
 
 // zlib's gzread() is not used, because it passes over bytes that follow a member in silence.
-void feed_gzip(InputFile& file, std::string_view chunk, TraceReader& reader) {
+void feed_gzip(InputFile& file, std::string_view chunk, SpooledTrace& reader) {
   constexpr int kGzipOnly = 16 + MAX_WBITS;
   z_stream stream{};
   if (inflateInit2(&stream, kGzipOnly) != Z_OK) throw std::bad_alloc();
@@ -88,8 +87,7 @@ void write_in_place(const fs::path& path, const std::string& name,
 
 }  // namespace
 
-Trace read_traces(const std::vector<std::string>& paths) {
-  TraceReader reader;
+void read_traces(const std::vector<std::string>& paths, SpooledTrace& reader) {
   for (const std::string& path : paths) {
     InputFile file(path);
     reader.begin_file(file.name);
@@ -100,11 +98,16 @@ Trace read_traces(const std::vector<std::string>& paths) {
       for (; !chunk.empty(); chunk = file.next_chunk()) reader.feed(chunk);
     }
   }
-  Trace trace = std::move(reader).finish();
-  for (const std::string& warning : warnings_about_names(trace.names)) {
+  reader.finish();
+  for (const std::string& warning : warnings_about_names(reader.names())) {
     std::cerr << "waitlab: warning: " << warning << '\n';
   }
-  return trace;
+}
+
+Trace read_traces(const std::vector<std::string>& paths) {
+  SpooledTrace reader(kSpoolInMemory);
+  read_traces(paths, reader);
+  return std::move(reader).load();
 }
 
 std::string read_file(const std::string& path, size_t size_limit_bytes) {

@@ -3,11 +3,13 @@
 
 #include <functional>
 
-#include "hooks/trace/trace.h"
+#include "hooks/trace/spooled_trace.h"
 
 namespace waitlab::cli {
 
 // Merges the files, each of which may be compressed with gzip.
+void read_traces(const std::vector<std::string>& paths, SpooledTrace& reader);
+// The same, with all the rows in memory.
 Trace read_traces(const std::vector<std::string>& paths);
 
 // The bytes as they are, never decompressed.

@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "fuzz/harness.h"
-#include "hooks/attribute/ambiguous_patterns.h"
 #include "hooks/attribute/explanation.h"
 #include "hooks/attribute/reference_rule.h"
+#include "hooks/attribute/spooled_attribution.h"
 
 namespace waitlab::fuzz {
 namespace {
@@ -34,14 +34,35 @@ void check_charged_once(const Trace& trace, std::vector<const Row*> waits) {
   require(by_exact.waits == waits, "the exact rule skips or repeats a wait");
 }
 
+void check_ambiguous_patterns(const SpooledAttribution& spooled) {
+  std::map<Ambiguity, int64_t> listed_ns;
+  spooled.for_each_charge([&](const Charge& charge) {
+    int64_t parts_ns = 0;
+    for (const auto& [ambiguity, part_ns] : charge.ambiguous_ns) {
+      listed_ns[ambiguity] += part_ns;
+      parts_ns += part_ns;
+    }
+    require(parts_ns <= charge.total.total_ns, "a charge has more ambiguous time than time");
+  });
+  for (const auto& [ambiguity, sum] : spooled.patterns()) {
+    require(!ambiguity_name(ambiguity).empty() && !ambiguity_summary(ambiguity).empty(),
+            "an ambiguous pattern has no description");
+    require(listed_ns[ambiguity] == sum.total_ns,
+            "an ambiguous wait is under no charge, or under two");
+  }
+}
+
 void check_sums(const Trace& trace, const Attribution& attribution, int64_t wait_ns) {
   const std::string rule = "the " + std::string(attribution_rule_name(attribution.rule)) + " rule";
   int64_t total_ns = 0;
   for (const Total& total : attribution.totals) total_ns += total.total_ns;
   require(total_ns == wait_ns, rule + "'s totals do not add up to the waits");
 
+  TraceInMemory source(trace);
+  const SpooledAttribution spooled(source, {.rule = attribution.rule});
+  check_ambiguous_patterns(spooled);
   int64_t profiled_ns = 0;
-  for (const StatementProfile& profile : profile_statements(attribution)) {
+  for (const StatementProfile& profile : spooled.statements()) {
     profiled_ns += profile.wait_ns;
   }
   require(profiled_ns == wait_ns, rule + "'s statements do not add up to the waits");
@@ -54,24 +75,6 @@ void check_sums(const Trace& trace, const Attribution& attribution, int64_t wait
   const std::string text = csv.str();
   require(std::count(text.begin(), text.end(), '\n') > std::ssize(attribution.totals),
           rule + "'s CSV lacks a row");
-}
-
-void check_ambiguous_patterns(const Trace& trace, const TotalRows& totals) {
-  const AmbiguousPatterns patterns(trace);
-  uint64_t listed_count = 0;
-  for (const Total& total : totals) {
-    const size_t count = patterns.waits_of(total.account, total.name).size();
-    require(count <= total.calls, "a charge has more ambiguous waits than waits");
-    listed_count += count;
-  }
-  uint64_t summed_count = 0;
-  for (size_t index = 0; index < kAmbiguityCount; ++index) {
-    const auto ambiguity = static_cast<Ambiguity>(index);
-    summed_count += patterns.sum(ambiguity).calls;
-    require(!ambiguity_name(ambiguity).empty() && !ambiguity_summary(ambiguity).empty(),
-            "an ambiguous pattern has no description");
-  }
-  require(listed_count == summed_count, "an ambiguous wait is under no charge, or under two");
 }
 
 void check_explanation(const Trace& trace, int64_t wait_ns) {
@@ -101,10 +104,8 @@ void check_analyses(const Trace& trace) {
     }
   }
   check_charged_once(trace, std::move(waits));
-  const Attribution reference = attribute_trace(trace, AttributionRule::kReference);
-  check_sums(trace, reference, wait_ns);
+  check_sums(trace, attribute_trace(trace, AttributionRule::kReference), wait_ns);
   check_sums(trace, attribute_trace(trace, AttributionRule::kExact), wait_ns);
-  check_ambiguous_patterns(trace, reference.totals);
   check_explanation(trace, wait_ns);
 }
 

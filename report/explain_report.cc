@@ -7,7 +7,6 @@ namespace waitlab::report {
 namespace {
 
 constexpr size_t kProfileLinesMax = 20;
-constexpr size_t kStepsShownMax = 12;
 constexpr size_t kStatementsShownMax = 20;
 
 IncidentReport incident_of(const ExplainReport& report) {
@@ -75,6 +74,10 @@ RequestSteps longest_steps(const ExplainReport& report, const Request& request, 
       after = report.trace.names[row.name].event;
       if (row.value != 0) after += " " + report.captions.statement(Bucket::kStatement, row.value);
     }
+  }
+  for (const Tally& dropped : request.dropped_waits) {
+    steps.omitted_count += dropped.calls;
+    steps.omitted_ns += dropped.total_ns;
   }
   std::ranges::stable_sort(shown, std::greater(),
                            [](const RequestStep& step) { return step.wait->duration_ns(); });
@@ -230,16 +233,28 @@ Json request_json(const ExplainReport& report, const Request& request,
   return json;
 }
 
+void add_incident(ExplainReport& report, TraceSource& trace) {
+  const TraceNotes& notes = incident_of(report).notes;
+  IncidentScan scan(notes, report.trace.names);
+  trace.scan(scan);
+  report.incident = std::move(scan).finish(report.explanation.over_ns);
+  report.captions = captions_from(notes);
+}
+
 }  // namespace
 
 ExplainReport build_explain_report(Trace trace, int64_t over_ns) {
   Explanation explanation = explain_trace(trace, over_ns);
   ExplainReport report = {std::move(trace), std::move(explanation)};
-  const TraceNotes& notes = incident_of(report).notes;
-  IncidentScan scan(notes, report.trace.names);
-  scan_trace(report.trace, scan);
-  report.incident = std::move(scan).finish(over_ns);
-  report.captions = captions_from(notes);
+  TraceInMemory source(report.trace);
+  add_incident(report, source);
+  return report;
+}
+
+ExplainReport build_brief_explain_report(SpooledTrace& trace, const ExplainOptions& options) {
+  ExplainReport report = {{.names = trace.names(), .notes = trace.notes()},
+                          explain_source(trace, options)};
+  add_incident(report, trace);
   return report;
 }
 
@@ -248,12 +263,12 @@ void print_text(const ExplainReport& report, size_t slowest_count, std::ostream&
   const IncidentReport incident = incident_of(report);
   const std::vector<Request>& requests = explanation.log.requests;
   incident.print_recordings(out);
-  out << count_of(requests.size(), "request");
+  out << count_of(explanation.all.request_count, "request");
   if (explanation.aborted_count != 0) {
     out << " (" << format_count(explanation.aborted_count) << " aborted)";
   }
-  out << " in " << describe_size(trace) << ".\n";
-  if (requests.empty()) {
+  out << " in " << describe_size(explanation.size) << ".\n";
+  if (explanation.all.request_count == 0) {
     out << "A request needs an Idle marker or a transaction's end before it, a TxnCommit or "
            "TxnAbort at its end, and no gap.\n";
   } else {
@@ -262,7 +277,7 @@ void print_text(const ExplainReport& report, size_t slowest_count, std::ostream&
   print_completeness(report, out);
   incident.print_stuck(out);
   incident.print_blockers(out);
-  if (!requests.empty()) {
+  if (explanation.all.request_count != 0) {
     print_profile(explanation, trace.names, out);
     print_time_split(explanation, out);
     if (slowest_count != 0) out << "\nSlowest requests\n";

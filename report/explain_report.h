@@ -1,7 +1,8 @@
 // What `explain` finds: a trace's requests, and what made the slow ones slow.
 #pragma once
 
-#include "hooks/attribute/explanation.h"
+#include "hooks/attribute/explainer.h"
+#include "hooks/trace/spooled_trace.h"
 #include "report/incident_report.h"
 
 namespace waitlab::report {
@@ -14,7 +15,11 @@ struct ExplainReport {
   Incident incident;
 };
 
+inline constexpr size_t kStepsShownMax = 12;  // Of each request, in the text.
+
 ExplainReport build_explain_report(Trace trace, int64_t over_ns);
+// Enough for the text and JSON, but not for a picture: its trace has the names and no rows.
+ExplainReport build_brief_explain_report(SpooledTrace& trace, const ExplainOptions& options);
 
 // The `slowest_count` slowest requests are shown wait by wait.
 void print_text(const ExplainReport& report, size_t slowest_count, std::ostream& out);

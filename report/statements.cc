@@ -97,10 +97,8 @@ Json statement_json(const StatementProfile& profile, AttributionRule rule, const
   return statement;
 }
 
-std::string describe_size(const Trace& trace) {
-  uint64_t record_count = 0;
-  for (const BackendTrace& backend : trace.backends) record_count += backend.rows.size();
-  return count_of(trace.backends.size(), "backend") + ", " + count_of(record_count, "record");
+std::string describe_size(const TraceSize& size) {
+  return count_of(size.backend_count, "backend") + ", " + count_of(size.record_count, "record");
 }
 
 }  // namespace waitlab::report

@@ -28,7 +28,8 @@ nlohmann::ordered_json statement_json(const StatementProfile& profile, Attributi
                                       size_t wait_limit = SIZE_MAX);
 
 // "4 backends, 23,859 records".
-std::string describe_size(const Trace& trace);
+std::string describe_size(const TraceSize& size);
+inline std::string describe_size(const Trace& trace) { return describe_size(size_of(trace)); }
 
 template <typename Item>
 std::span<const Item> first_items(const std::vector<Item>& items, size_t limit) {

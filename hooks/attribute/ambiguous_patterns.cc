@@ -1,52 +1,36 @@
 #include "hooks/attribute/ambiguous_patterns.h"
 
-#include <algorithm>
-#include <tuple>
+#include <optional>
+#include <span>
 
 #include "hooks/attribute/markers.h"
-#include "hooks/attribute/reference_rule.h"
 
 namespace waitlab {
 namespace {
 
-struct AmbiguityText {
-  std::string_view name;
-  std::string_view summary;
-};
+using Label = AmbiguousPatterns::Label;
 
-constexpr std::array<AmbiguityText, kAmbiguityCount> kAmbiguityTexts = {{
-    {"A1", "between two statements: may be the second one's Bind or parse"},
-    {"A2", "after a commit, with no Idle: may be the previous statement's cleanup"},
-    {"A3", "between a commit and an abort: may be a request that failed early"},
-    {"A4", "after pipelined Parses: another statement may be executing"},
-    {"A5", "before an abort that follows a pause: may be a failed commit"},
-    {"A6", "before a late commit: may be an interrupt served while idle"},
-    {"A7", "a client read in an open statement: the backend was idle"},
-    {"A8", "the last of adjacent statements before a commit: may be a deferred trigger"},
-    {"A9", "inside a utility command whose start is missing"},
-    {"A11", "before the first statement in the trace: its start is missing"},
-}};
-
-// Labels one backend's rows by the markers around them, whatever the rule then charges.
+// Labels one backend's waits by the markers around them, whatever the rule then charges. A place
+// among the rows is the number of waits before it.
 class PatternScan {
  public:
-  PatternScan(const NameTable& names, const std::vector<Row>& rows)
-      : names_(names), rows_(rows), labels_(rows.size(), Ambiguity::kNone) {}
+  PatternScan(const NameTable& names, std::vector<Label>& labels)
+      : names_(names), labels_(labels) {}
 
-  std::vector<Ambiguity> run() && {
-    for (; index_ < rows_.size(); ++index_) {
-      const Row& row = rows_[index_];
-      if (index_ > 0 && rows_[index_ - 1].seq != row.seq - 1) nesting_unknown_from_ = index_;
-      if (row.is_wait()) {
-        const bool is_idle = is_client_read(names_[row.name]) && !statements_.in_utility();
-        labels_[index_] = is_idle ? Ambiguity::kA7 : statement_label_;
-      } else if (is_reference_marker(row.kind)) {
-        take_marker(row);
-        previous_marker_ = &row;
-        after_previous_marker_ = index_ + 1;
-      }
+  void take(const Row& row) {
+    if (previous_seq_ && *previous_seq_ != row.seq - 1) nesting_unknown_from_ = labels_.size();
+    previous_seq_ = row.seq;
+    if (row.is_wait()) {
+      const EventName& name = names_[row.name];
+      const bool is_idle = is_client_read(name) && !statements_.in_utility();
+      Label& label = labels_.emplace_back();
+      label.pattern = is_idle ? Ambiguity::kA7 : statement_label_;
+      label.is_client_wait = name.is_client_wait;
+    } else if (is_reference_marker(row.kind)) {
+      take_marker(row);
+      previous_marker_ = row;
+      after_previous_marker_ = labels_.size();
     }
-    return std::move(labels_);
   }
 
  private:
@@ -56,11 +40,10 @@ class PatternScan {
     if ((marker.kind == RecordKind::kUtilityEnd || is_inner_transaction_end) &&
         !statements_.in_utility() && nesting_unknown_from_) {
       label_server_waits(*nesting_unknown_from_, Ambiguity::kA9);
-      nesting_unknown_from_ = index_;
+      nesting_unknown_from_ = labels_.size();
       statement_label_ = Ambiguity::kA9;
     }
-    const bool follows_statement = previous_marker_ != nullptr &&
-                                   statements_.is_outer(*previous_marker_) &&
+    const bool follows_statement = previous_marker_ && statements_.is_outer(*previous_marker_) &&
                                    (previous_marker_->kind == RecordKind::kExecEnd ||
                                     previous_marker_->kind == RecordKind::kUtilityEnd);
     const StatementTracker::Role role = statements_.take(marker);
@@ -74,18 +57,18 @@ class PatternScan {
 
   void open_statement(const Row& marker, bool follows_statement) {
     if (follows_statement) label_server_waits(after_previous_marker_, Ambiguity::kA1);
-    if (opener_ == nullptr && left_fence_ == RecordKind::kTxnCommit) {
+    if (!opener_ && left_fence_ == RecordKind::kTxnCommit) {
       label_server_waits(stretch_begin_, Ambiguity::kA2);
     }
     parses_queued_ = awaits_execution_;
     awaits_execution_ = marker.kind == RecordKind::kQueryStart;
-    trigger_from_ = follows_statement ? std::optional(index_) : std::nullopt;
-    opener_ = &marker;
+    trigger_from_ = follows_statement ? std::optional(labels_.size()) : std::nullopt;
+    opener_ = marker;
     statement_label_ = Ambiguity::kNone;
   }
 
   void join_statement(const Row& marker) {
-    const int64_t opener_id = opener_ == nullptr ? 0 : opener_->query_id();
+    const int64_t opener_id = !opener_ ? 0 : opener_->query_id();
     const bool ids_differ =
         marker.query_id() != 0 && opener_id != 0 && marker.query_id() != opener_id;
     if (parses_queued_ || ids_differ) statement_label_ = Ambiguity::kA4;
@@ -95,17 +78,17 @@ class PatternScan {
   void take_fence(const Row& fence) {
     const bool commits = fence.kind == RecordKind::kTxnCommit;
     const bool aborts = fence.kind == RecordKind::kTxnAbort;
-    if (opener_ != nullptr) {
+    if (opener_) {
       if (commits && trigger_from_) label_server_waits(*trigger_from_, Ambiguity::kA8);
     } else if (commit_owed_ && (commits || aborts)) {
       label_server_waits(stretch_begin_, commits ? Ambiguity::kA6 : Ambiguity::kA5);
     } else if (left_fence_ == RecordKind::kTxnCommit && aborts) {
       label_server_waits(stretch_begin_, Ambiguity::kA3);
     }
-    commit_owed_ = fence.kind == RecordKind::kIdleInTransaction && opener_ != nullptr;
+    commit_owed_ = fence.kind == RecordKind::kIdleInTransaction && opener_.has_value();
     left_fence_ = fence.kind;
-    stretch_begin_ = index_;
-    opener_ = nullptr;
+    stretch_begin_ = labels_.size();
+    opener_.reset();
     awaits_execution_ = false;
     trigger_from_.reset();
     nesting_unknown_from_.reset();
@@ -114,107 +97,49 @@ class PatternScan {
 
   // From `begin` up to the current row. An earlier label stands, unless the nesting was misread.
   void label_server_waits(size_t begin, Ambiguity label) {
-    for (size_t i = begin; i < index_; ++i) {
-      if (!rows_[i].is_wait() || names_[rows_[i].name].is_client_wait) continue;
-      if (labels_[i] == Ambiguity::kNone || label == Ambiguity::kA9) labels_[i] = label;
+    for (Label& wait : std::span(labels_).subspan(begin)) {
+      if (wait.is_client_wait) continue;
+      if (wait.pattern == Ambiguity::kNone || label == Ambiguity::kA9) wait.pattern = label;
     }
   }
 
   const NameTable& names_;
-  const std::vector<Row>& rows_;
-  std::vector<Ambiguity> labels_;
-  size_t index_ = 0;
+  std::vector<Label>& labels_;
+  std::optional<int64_t> previous_seq_;
 
   StatementTracker statements_;
-  const Row* previous_marker_ = nullptr;
-  size_t after_previous_marker_ = 0;
+  std::optional<Row> previous_marker_;
+  size_t after_previous_marker_ = labels_.size();
   std::optional<RecordKind> left_fence_;
-  size_t stretch_begin_ = 0;
-  const Row* opener_ = nullptr;  // Of the newest statement, if that is in this stretch.
-  Ambiguity statement_label_ = Ambiguity::kNone;    // For the rest of that statement's waits.
-  std::optional<size_t> trigger_from_;              // Its start, if it could be a deferred trigger.
-  std::optional<size_t> nesting_unknown_from_ = 0;  // A start or a gap with no fence since.
-  bool awaits_execution_ = false;                   // The last outer marker was a QueryStart.
-  bool parses_queued_ = false;                      // So was the one before it.
+  size_t stretch_begin_ = labels_.size();
+  std::optional<Row> opener_;  // Of the newest statement, if that is in this stretch.
+  Ambiguity statement_label_ = Ambiguity::kNone;  // For the rest of that statement's waits.
+  std::optional<size_t> trigger_from_;            // Its start, if it could be a deferred trigger.
+  std::optional<size_t> nesting_unknown_from_ =
+      labels_.size();              // A start or a gap with no fence since.
+  bool awaits_execution_ = false;  // The last outer marker was a QueryStart.
+  bool parses_queued_ = false;     // So was the one before it.
   bool commit_owed_ = false;
 };
 
-// Keeps the labels that the rule's answer makes relevant.
-class AmbiguousWaitCollector final : public ChargeSink {
- public:
-  AmbiguousWaitCollector(const NameTable& names, std::vector<AmbiguousWait>& found)
-      : names_(names), found_(found) {}
+struct PatternScans final : RowSink {
+  PatternScans(const NameTable& table, std::vector<Label>& found) : names(table), labels(found) {}
 
-  void charge(const BackendTrace& backend, const Row& wait, const Account& account) override {
-    if (&backend != labelled_) {
-      labelled_ = &backend;
-      labels_ = PatternScan(names_, backend.rows).run();
-      has_markers_ = !std::all_of(backend.rows.begin(), backend.rows.end(),
-                                  [](const Row& row) { return row.is_wait(); });
-    }
-    Ambiguity ambiguity = labels_[&wait - backend.rows.data()];
-    if (account.bucket == Bucket::kUnattributed) {
-      // A process that runs no statements, such as the WAL writer, has lost no start marker.
-      if (!has_markers_) return;
-      ambiguity = Ambiguity::kA11;
-    } else if (account.bucket != Bucket::kStatement && ambiguity != Ambiguity::kA5) {
-      return;
-    }
-    if (ambiguity == Ambiguity::kNone) return;
-    found_.push_back({.wait = &wait,
-                      .account_seq = account.seq,
-                      .pid = account.pid,
-                      .name = wait.name,
-                      .bucket = account.bucket,
-                      .phase = account.phase,
-                      .ambiguity = ambiguity});
+  void take(int32_t /*pid*/, const Row& row) override {
+    (scan ? *scan : scan.emplace(names, labels)).take(row);
   }
+  void end_backend(int32_t /*pid*/) override { scan.reset(); }
 
- private:
-  const NameTable& names_;
-  std::vector<AmbiguousWait>& found_;
-  const BackendTrace* labelled_ = nullptr;
-  std::vector<Ambiguity> labels_;
-  bool has_markers_ = false;
-};
-
-constexpr auto kChargeKey = [](const AmbiguousWait& found) {
-  return std::tuple(found.pid, found.account_seq, found.bucket, found.phase, found.name);
+  const NameTable& names;
+  std::vector<Label>& labels;
+  std::optional<PatternScan> scan;
 };
 
 }  // namespace
 
-std::string_view ambiguity_name(Ambiguity ambiguity) {
-  return kAmbiguityTexts.at(static_cast<size_t>(ambiguity)).name;
-}
-
-std::string_view ambiguity_summary(Ambiguity ambiguity) {
-  return kAmbiguityTexts.at(static_cast<size_t>(ambiguity)).summary;
-}
-
-AmbiguousPatterns::AmbiguousPatterns(const Trace& trace) {
-  AmbiguousWaitCollector collector(trace.names, waits_);
-  attribute_by_reference_rule(trace, collector);
-  for (const AmbiguousWait& found : waits_) {
-    Sum& sum = sums_.at(static_cast<size_t>(found.ambiguity));
-    const int64_t duration_ns = found.wait->duration_ns();
-    if (sum.calls++ == 0 || duration_ns > sum.longest.wait->duration_ns()) sum.longest = found;
-    sum.total_ns += duration_ns;
-    if (found.bucket == Bucket::kStatement) sum.statement_ns += duration_ns;
-  }
-  std::sort(waits_.begin(), waits_.end(), [](const AmbiguousWait& a, const AmbiguousWait& b) {
-    return kChargeKey(a) < kChargeKey(b);
-  });
-}
-
-std::span<const AmbiguousWait> AmbiguousPatterns::waits_of(const Account& account,
-                                                           NameId name) const {
-  const std::tuple key(account.pid, account.seq, account.bucket, account.phase, name);
-  const auto first = std::partition_point(
-      waits_.begin(), waits_.end(), [&](const AmbiguousWait& it) { return kChargeKey(it) < key; });
-  const auto last = std::partition_point(
-      first, waits_.end(), [&](const AmbiguousWait& it) { return !(key < kChargeKey(it)); });
-  return std::span(waits_).subspan(first - waits_.begin(), last - first);
+AmbiguousPatterns::AmbiguousPatterns(TraceSource& trace) {
+  PatternScans scans(trace.names(), labels_);
+  trace.scan(scans);
 }
 
 }  // namespace waitlab

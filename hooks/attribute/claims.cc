@@ -1,71 +1,55 @@
 #include "hooks/attribute/claims.h"
 
-#include <algorithm>
+#include <limits>
 
 namespace waitlab {
-namespace {
 
-using Kind = Claim::Kind;
-
-// The first four claims are the kinds that need no marker.
-constexpr ClaimId fixed_claim(Kind kind) { return static_cast<ClaimId>(kind); }
-constexpr ClaimId kUnknownClaim = fixed_claim(Kind::kUnknown);
-
-}  // namespace
-
-Claims::Claims(const BackendTrace& backend) : rows_(backend.rows), of_rows_(backend.rows.size()) {
-  for (const Kind kind :
-       {Kind::kUnknown, Kind::kBackground, Kind::kIdle, Kind::kIdleInTransaction}) {
-    add(kind, 0, false);
+void Claims::take(const Row& row) {
+  if (!previous_) {
+    claims_.note_lost(std::numeric_limits<int64_t>::min(), row.seq);
+  } else if (row.seq - 1 != previous_->seq) {
+    claims_.note_lost(previous_->seq + 1, row.seq);
+    previous_.reset();
+    note_gap();
   }
-  for (size_t index = 0; index < rows_.size(); ++index) {
-    if (index != 0 && rows_[index].seq - 1 != rows_[index - 1].seq) note_gap();
-    scan(index);
-  }
+  is_boundary(row.kind) ? scan_boundary(row) : scan(row);
+  previous_ = {row.seq, row.timestamp_ns};
+
+  if (!claims_.is_due_for_sweep()) return;
+  std::erase_if(parses_, [&](ClaimId id) { return claims_[id].kind != Kind::kParse; });
+  claims_.sweep(row.seq, {in_transaction_, committing_});
+}
+
+void Claims::finish() {
   // Whatever is still open when the trace ends has rows to come.
   note_gap();
+  claims_.finish();
 }
 
-Claims::OfRow Claims::of_row(size_t index) const {
-  OfRow of_row = of_rows_[index];
-  if (claims_[of_row.claim].kind == Kind::kFirstExecution)
-    of_row.claim = claims_[of_row.claim].other;
-  return of_row;
-}
-
-size_t Claims::find_row(int64_t seq) const {
-  if (rows_.empty() || seq < rows_[0].seq) return rows_.size();
-  // Where nothing was lost, the seq says where the row is.
-  const uint64_t offset = static_cast<uint64_t>(seq) - static_cast<uint64_t>(rows_[0].seq);
-  if (offset < rows_.size() && rows_[offset].seq == seq) return offset;
-  const auto found = std::partition_point(rows_.begin(), rows_.end(),
-                                          [&](const Row& row) { return row.seq < seq; });
-  return found != rows_.end() && found->seq == seq ? found - rows_.begin() : rows_.size();
-}
-
-void Claims::scan(size_t index) {
-  const Row& row = rows_[index];
-  if (is_boundary(row.kind)) return scan_boundary(index);
-  OfRow& of_row = of_rows_[index];
+void Claims::scan(const Row& row) {
+  const auto give = [&](ClaimId id, Phase phase) { add_to(claims_[id].share, row, phase); };
   if (row.scope >= Scope::kBackground && row.scope <= Scope::kIdleInTransaction)
     saw_message_start_ = true;
   switch (row.scope) {
     case Scope::kNone:
-    case Scope::kUnknown: break;
-    case Scope::kBackground: of_row = {fixed_claim(Kind::kBackground)}; break;
-    case Scope::kIdle: of_row = {fixed_claim(Kind::kIdle)}; break;
-    case Scope::kIdleInTransaction: of_row = {fixed_claim(Kind::kIdleInTransaction)}; break;
-    case Scope::kParse:
-    case Scope::kPlan:
-    case Scope::kCommit: provisional_rows_.push_back(index); break;
-    case Scope::kMessage: of_row = {message_of(index)}; break;
-    case Scope::kWorker: of_row = {linked(index, Kind::kWorker), Phase::kExecute}; break;
+    case Scope::kUnknown: give(kUnknownClaim, Phase::kNone); break;
+    case Scope::kBackground: give(fixed_claim(Kind::kBackground), Phase::kNone); break;
+    case Scope::kIdle: give(fixed_claim(Kind::kIdle), Phase::kNone); break;
+    case Scope::kIdleInTransaction:
+      give(fixed_claim(Kind::kIdleInTransaction), Phase::kNone);
+      break;
+    case Scope::kParse: add_to(provisional_, row, Phase::kParse); break;
+    case Scope::kPlan: add_to(provisional_, row, Phase::kBind); break;
+    case Scope::kCommit: add_to(provisional_, row, Phase::kCommit); break;
+    case Scope::kMessage: give(message_of(row), Phase::kNone); break;
+    case Scope::kWorker: give(linked(row, Kind::kWorker), Phase::kExecute); break;
     case Scope::kExecute:
-      of_row = {execution_of(index), Phase::kExecute};
+      const ClaimId execution = execution_of(row);
+      give(execution, Phase::kExecute);
       // A simple Query's statement starts to execute, and what led up to that is its own.
       if (row.link == row.seq && !row.is_wait()) {
-        claims_[of_row.claim].query_id = row.value;
-        settle(of_row.claim, Phase::kParse, Phase::kBind, Phase::kCommit);
+        claims_[execution].query_id = row.value;
+        settle(execution, Phase::kParse, Phase::kBind, Phase::kCommit);
       }
   }
   const bool ends_transaction =
@@ -73,31 +57,30 @@ void Claims::scan(size_t index) {
   if (ends_transaction && row.depth == 0) end_transaction();
 }
 
-void Claims::scan_boundary(size_t index) {
-  const Row& row = rows_[index];
+void Claims::scan_boundary(const Row& row) {
   OfRow of_row;
   if (row.kind == RecordKind::kParseComplete && row.scope == Scope::kParse) {
-    of_row = {add(Kind::kParse, row.seq, true), Phase::kParse};
+    of_row = {note_new(claims_.add_anchored(Kind::kParse, row)), Phase::kParse};
   } else if (row.kind == RecordKind::kBindComplete && row.scope == Scope::kPlan) {
-    const ClaimId parse = row.link < row.seq ? linked(index, Kind::kParse) : kUnknownClaim;
-    of_row = {add(Kind::kBind, row.seq, true), Phase::kBind};
+    const ClaimId parse = row.link < row.seq ? linked(row, Kind::kParse) : kUnknownClaim;
+    of_row = {note_new(claims_.add_anchored(Kind::kBind, row)), Phase::kBind};
     claims_[of_row.claim].other = parse;
     in_transaction_.push_back(of_row.claim);
   } else if (row.scope == Scope::kExecute || row.scope == Scope::kCommit) {
     const bool executing = row.scope == Scope::kExecute;
-    of_row = {execution_of(index), executing ? Phase::kExecute : Phase::kCommit};
+    of_row = {execution_of(row), executing ? Phase::kExecute : Phase::kCommit};
     Claim& execution = claims_[of_row.claim];
     if (executing) execution.query_id = row.value;
     execution.ended = true;
     execution.failed = execution.failed || (executing && row.kind == RecordKind::kErrorResponse);
   } else if (row.scope == Scope::kMessage) {
-    of_row = {message_of(index)};
+    of_row = {message_of(row)};
     // A Bind that fails executes nothing, but its error says which statement it was for.
     if (row.link == row.seq && row.value != 0) claims_[of_row.claim].query_id = row.value;
   } else {
     note_unknown_message();
   }
-  of_rows_[index] = of_row;
+  add_to(claims_[of_row.claim].share, row, of_row.phase);
   committing_.clear();
   const bool is_execution = claims_[of_row.claim].kind == Kind::kExecution;
   settle(of_row.claim, of_row.phase, of_row.phase, is_execution ? Phase::kCommit : of_row.phase);
@@ -105,30 +88,41 @@ void Claims::scan_boundary(size_t index) {
   if (row.kind == RecordKind::kSessionEnd) end_session();
 }
 
-ClaimId Claims::add(Kind kind, int64_t seq, bool has_anchor) {
-  claims_.push_back({.kind = kind, .has_anchor = has_anchor, .epoch = epoch_, .seq = seq});
-  return static_cast<ClaimId>(claims_.size() - 1);
+void Claims::add_to(Share& share, const Row& row, Phase phase) const {
+  if (row.is_wait()) share.waits.add(Tally::of(pid_, row, phase));
+  add_saturating(share.elapsed_ns, row.duration_ns());
+  int64_t between_ns = 0;
+  if (!previous_ ||
+      __builtin_sub_overflow(row.timestamp_ns, previous_->timestamp_ns, &between_ns)) {
+    share.follows_gap = true;
+  } else if (between_ns > row.duration_ns()) {
+    add_saturating(share.elapsed_ns, between_ns - row.duration_ns());
+    add_saturating(share.uncovered_ns, between_ns - row.duration_ns());
+  }
+}
+
+ClaimId Claims::note_new(ClaimId id) {
+  ++new_count_;
+  claims_[id].epoch = epoch_;
+  if (claims_[id].kind == Kind::kParse) parses_.push_back(id);
+  return id;
 }
 
 // The claim of the marker that this row links to, which may be the row itself or be lost.
-ClaimId Claims::linked(size_t index, Kind kind_if_new) {
-  const Row& row = rows_[index];
+ClaimId Claims::linked(const Row& row, Kind kind_if_new) {
   if (row.link == kNoLink || row.link > row.seq) return kUnknownClaim;
-  if (row.link == row.seq) return add(kind_if_new, row.seq, true);
-  if (const size_t anchor = find_row(row.link); anchor != rows_.size()) {
-    const ClaimId claim = of_rows_[anchor].claim;
-    return claims_[claim].has_anchor && claims_[claim].seq == row.link ? claim : kUnknownClaim;
-  }
-  const auto [entry, is_new] = lost_anchors_.try_emplace(row.link);
-  if (is_new) entry->second = add(kind_if_new, row.link, false);
-  return entry->second;
+  if (row.link == row.seq) return note_new(claims_.add_anchored(kind_if_new, row));
+  const std::optional<ClaimId> found = claims_.find(row.link);
+  const ClaimId id = found ? *found : note_new(claims_.add_lost(kind_if_new, row.link));
+  claims_[id].last_use_seq = row.seq;
+  return id;
 }
 
-ClaimId Claims::execution_of(size_t index) {
-  const size_t known_count = claims_.size();
-  const ClaimId id = linked(index, Kind::kExecution);
+ClaimId Claims::execution_of(const Row& row) {
+  const uint64_t known_count = new_count_;
+  const ClaimId id = linked(row, Kind::kExecution);
   Claim& claim = claims_[id];
-  if (id >= known_count) {
+  if (new_count_ != known_count) {
     in_transaction_.push_back(id);
     // A portal whose Bind is lost may be the first to run any statement that is bound now.
     if (!claim.has_anchor) ++epoch_;
@@ -146,8 +140,8 @@ ClaimId Claims::execution_of(size_t index) {
   return id;
 }
 
-ClaimId Claims::message_of(size_t index) {
-  const ClaimId id = linked(index, Kind::kMessage);
+ClaimId Claims::message_of(const Row& row) {
+  const ClaimId id = linked(row, Kind::kMessage);
   // A portal is being shut down, and the recorder saw that it never ran.
   if (claims_[id].kind == Kind::kBind) claims_[id].kind = Kind::kMessage;
   return claims_[id].kind == Kind::kMessage ? id : kUnknownClaim;
@@ -155,19 +149,18 @@ ClaimId Claims::message_of(size_t index) {
 
 void Claims::settle(ClaimId claim, Phase before_analysis, Phase after_analysis, Phase committing) {
   if (!saw_message_start_) claims_[claim].lost_rows = true;
-  for (const size_t index : provisional_rows_) {
-    const Scope scope = rows_[index].scope;
-    of_rows_[index] = {claim, scope == Scope::kParse  ? before_analysis
-                              : scope == Scope::kPlan ? after_analysis
-                                                      : committing};
+  for (Tally& tally : provisional_.waits.list()) {
+    tally.phase = tally.phase == Phase::kParse  ? before_analysis
+                  : tally.phase == Phase::kBind ? after_analysis
+                                                : committing;
   }
-  provisional_rows_.clear();
+  claims_[claim].share.absorb(provisional_);
 }
 
 void Claims::note_gap() {
   ++epoch_;
   saw_message_start_ = false;
-  provisional_rows_.clear();
+  claims_[kUnknownClaim].share.absorb(provisional_);
   for (const ClaimId id : in_transaction_) claims_[id].lost_rows = true;
   for (const ClaimId id : committing_) claims_[id].lost_rows = true;
   committing_.clear();
@@ -197,10 +190,11 @@ void Claims::end_transaction() {
 void Claims::end_session() {
   end_transaction();
   committing_.clear();
-  for (; first_of_session_ < claims_.size(); ++first_of_session_) {
-    Claim& claim = claims_[first_of_session_];
+  for (const ClaimId id : parses_) {
+    Claim& claim = claims_[id];
     if (claim.kind == Kind::kParse && claim.epoch == epoch_) claim.kind = Kind::kMessage;
   }
+  parses_.clear();
 }
 
 }  // namespace waitlab

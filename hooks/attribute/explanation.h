@@ -41,7 +41,8 @@ struct LatencySummary {
 
 struct Explanation {
   int64_t over_ns = 0;  // A request that took longer is slow.
-  RequestLog log;       // Its requests are sorted, the slowest first.
+  TraceSize size;
+  RequestLog log;  // Its requests are sorted, the slowest first. An Explainer keeps only some.
   LatencySummary latency;
   uint64_t aborted_count = 0;
   RequestTime all;
@@ -71,5 +72,9 @@ struct RequestBreakdown {
 };
 
 RequestBreakdown break_down(const Request& request);
+
+inline bool is_at_least_half(int64_t part_ns, int64_t whole_ns) {
+  return part_ns > 0 && part_ns >= whole_ns - part_ns;
+}
 
 }  // namespace waitlab

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "hooks/attribute/attribution.h"
-#include "hooks/trace/row_sink.h"
 #include "hooks/trace/trace_notes.h"
+#include "hooks/trace/trace_source.h"
 
 namespace waitlab {
 

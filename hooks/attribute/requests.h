@@ -4,9 +4,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "hooks/attribute/tallies.h"
 #include "hooks/trace/trace.h"
 
 namespace waitlab {
@@ -16,7 +19,9 @@ struct Request {
   bool aborted = false;
   int64_t start_ns = 0;
   int64_t end_ns = 0;
-  std::span<const Row> rows;  // In the trace. The last is the TxnCommit, TxnAbort or SessionEnd.
+  std::span<const Row> rows;             // The last is the TxnCommit, TxnAbort or SessionEnd.
+  std::span<const Tally> dropped_waits;  // Those that `rows` lacks; see RequestRows.
+  std::shared_ptr<const void> storage;   // Holds those two, unless the trace does.
 
   [[nodiscard]] int64_t latency_ns() const { return end_ns - start_ns; }
 };
@@ -39,6 +44,9 @@ RequestLog rebuild_requests(const Trace& trace, std::span<const int32_t> pids = 
 
 // What the rings no longer held when they were read.
 struct RingLoss {
+  // Takes each row, with the one before it in its backend.
+  void add(std::optional<int64_t> previous_seq, int64_t seq);
+
   uint64_t wrapped_backend_count = 0;  // Those whose first seq is above 0.
   uint64_t overwritten_count = 0;      // The records before those first seqs.
   uint64_t gap_count = 0;

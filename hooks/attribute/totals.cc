@@ -4,7 +4,8 @@
 #include <limits>
 #include <tuple>
 
-#include "hooks/trace/trace_writer.h"
+#include "hooks/attribute/totals_writer.h"
+#include "hooks/trace/nearly_sorted.h"
 
 namespace waitlab {
 namespace {
@@ -19,17 +20,6 @@ bool total_precedes(const Total& left, const Total& right) {
                     total.account.bucket, total.name);
   };
   return key(left) < key(right);
-}
-
-// Rules charge almost in order, which makes an insertion sort linear. It gives up when they do not.
-void sort_totals(TotalRows& rows) {
-  size_t moves_left = 4 * rows.size();
-  for (auto next = rows.begin(); next != rows.end(); ++next) {
-    for (auto row = next; row != rows.begin() && total_precedes(*row, *(row - 1)); --row) {
-      if (moves_left-- == 0) return std::sort(rows.begin(), rows.end(), total_precedes);
-      std::iter_swap(row, row - 1);
-    }
-  }
 }
 
 }  // namespace
@@ -63,33 +53,14 @@ Total& Totals::row_for(const Account& account, NameId name) {
 
 TotalRows Totals::finish() && {
   events_.clear();
-  sort_totals(rows_);
+  sort_nearly_sorted(rows_, total_precedes);
   return std::move(rows_);
 }
 
 void write_totals_csv(const TotalRows& totals, const NameTable& names, std::ostream& out) {
-  CsvWriter csv(names,
-                "owner_pid,bucket,statement_seq,query_id,phase,wait_event_type,wait_event,calls,"
-                "total_time_us",
-                out);
-  for (const Total& total : totals) {
-    const Account& account = total.account;
-    csv.integer(account.pid);
-    if (account.bucket == Bucket::kStatement) {
-      csv.integer(account.seq);
-      csv.integer(account.seq);
-    } else {
-      csv.word(bucket_name(account.bucket));
-      csv.word("");
-    }
-    account.query_id ? csv.integer(*account.query_id) : csv.word("");
-    csv.word(phase_name(account.phase));
-    csv.name(total.name);
-    csv.integer(total.calls);
-    csv.microseconds(total.total_ns);
-    csv.end_row();
-  }
-  csv.flush();
+  TotalsWriter writer(names, out);
+  for (const Total& total : totals) writer.write(total);
+  writer.flush();
 }
 
 }  // namespace waitlab

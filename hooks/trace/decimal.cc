@@ -82,7 +82,10 @@ char* put_decimal(char* out, int64_t value, int scale) {
   return end;
 }
 
-void append_integer(std::string& out, int64_t value) { append_decimal(out, value, 0); }
+void append_integer(std::string& out, int64_t value) {
+  std::array<char, kNumberBytesMax> text;
+  out.append(text.data(), put_integer(text.data(), value) - text.data());
+}
 
 void append_decimal(std::string& out, int64_t value, int scale) {
   std::array<char, kNumberBytesMax> text;

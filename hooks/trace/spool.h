@@ -40,10 +40,13 @@ class Spool {
     if (++waiting_count_ >= first_run_items_ * (1 + runs_.size() / 16)) write_run();
   }
 
-  // Calls visit(item) for all items so far. It may be called again.
-  template <typename Visit>
-  void for_each(Visit visit) {
+  void flush() {
     if (waiting_count_ != 0) write_run();
+  }
+
+  // Calls visit(item) for all items up to the last flush(). It may be called again.
+  template <typename Visit>
+  void for_each(Visit visit) const {
     using Reader = RunReader<kFieldCount>;
     std::vector<Reader> readers;
     readers.reserve(runs_.size());

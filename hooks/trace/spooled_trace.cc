@@ -57,13 +57,13 @@ class RowMerger {
       : file_names_(file_names), sink_(sink) {}
 
   void take(const SpooledRow& next) {
-    if (!pid_ || next.pid != pid_->last.pid) {
-      finish();
+    if (size_.record_count == 0 || next.pid != pid_.last.pid) {
+      end_pid();
       pid_ = {.last = next, .first_file = next.file_index(), .last_file = next.file_index()};
-    } else if (!follow(*pid_, next)) {
+    } else if (!follow(pid_, next)) {
       return;
     }
-    if (++record_count_ > kTraceRecordsMax) fail_on_record_count(place_of(next));
+    if (++size_.record_count > kTraceRecordsMax) fail_on_record_count(place_of(next));
     duration_sum_ns_ += next.row.duration_ns();
     if (duration_sum_ns_ > kTraceTimeNsMax) {
       place_of(next).fail("the durations add up to more than the limit of 146 years");
@@ -71,16 +71,18 @@ class RowMerger {
     sink_.take(next.pid, next.row);
   }
 
-  void finish() {
-    if (!pid_) return;
+  [[nodiscard]] TraceSize size() const { return size_; }
+
+  void end_pid() {
+    if (size_.record_count == 0) return;
     // Files without owner_pid are taken for polls of one backend. Its clock cannot run backwards.
-    if (pid_->last.pid == 0 && pid_->time_ran_back && pid_->first_file != pid_->last_file) {
-      FileLine{file_names_[pid_->last_file]}.fail(
-          "this file and " + file_names_[pid_->first_file] +
+    if (pid_.last.pid == 0 && pid_.time_ran_back && pid_.first_file != pid_.last_file) {
+      FileLine{file_names_[pid_.last_file]}.fail(
+          "this file and " + file_names_[pid_.first_file] +
           " lack owner_pid, and their timestamps do not fit one backend; add the column, or read "
           "each file on its own");
     }
-    sink_.end_backend(pid_->last.pid);
+    end_recording(pid_.last.pid);
   }
 
  private:
@@ -108,13 +110,18 @@ class RowMerger {
     if (step_back_ns > 0) pid.time_ran_back = true;
     if (step_back_ns > (after_gap ? 0 : kClockStepBackNsMax)) {
       pid.later_recording_ns = last.timestamp_ns;
-      sink_.end_backend(next.pid);
+      end_recording(next.pid);
     } else if (after_gap && last.timestamp_ns < pid.later_recording_ns &&
                next.row.timestamp_ns >= pid.later_recording_ns) {
-      sink_.end_backend(next.pid);
+      end_recording(next.pid);
     }
     pid.last = next;
     return true;
+  }
+
+  void end_recording(int32_t pid) {
+    ++size_.backend_count;
+    sink_.end_backend(pid);
   }
 
   [[noreturn]] void fail_on_conflict(const SpooledRow& second) const {
@@ -133,8 +140,8 @@ class RowMerger {
 
   const std::deque<std::string>& file_names_;
   RowSink& sink_;
-  std::optional<Pid> pid_;
-  size_t record_count_ = 0;
+  Pid pid_;  // Of the last row.
+  TraceSize size_;
   int64_t duration_sum_ns_ = 0;
 };
 
@@ -163,10 +170,12 @@ void SpooledTrace::finish() {
   file_.reset();
 }
 
-void SpooledTrace::scan(RowSink& sink) {
+TraceSize SpooledTrace::scan(RowSink& sink) {
+  rows_.flush();
   RowMerger merger(file_names_, sink);
   rows_.for_each([&](const SpooledRow::Item& item) { merger.take(SpooledRow::unpack(item)); });
-  merger.finish();
+  merger.end_pid();
+  return merger.size();
 }
 
 Trace SpooledTrace::load() && {
@@ -193,7 +202,6 @@ void SpooledTrace::add_row(int32_t pid, const Row& row, const FileLine& where) {
     if (++new_row_count_ > kTraceRecordsMax) fail_on_record_count(where);
   }
   has_scopes_ = has_scopes_ || row.scope != Scope::kNone;
-  if (listeners_.row) listeners_.row(pid, row);
   const auto origin = static_cast<int64_t>((file_names_.size() - 1) << kLineBits | where.line);
   rows_.add(SpooledRow{pid, origin, row}.pack());
 }
@@ -204,7 +212,6 @@ void SpooledTrace::add_unfinished_wait(const ParsedRow& wait) {
 
 void SpooledTrace::add_annotation(std::string_view text, const FileLine& where) {
   notes_->add(text, where);
-  if (listeners_.annotation) listeners_.annotation(text, where);
 }
 
 }  // namespace waitlab

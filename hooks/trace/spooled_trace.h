@@ -4,28 +4,21 @@
 
 #include <cstdint>
 #include <deque>
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
 
-#include "hooks/trace/row_sink.h"
 #include "hooks/trace/spool.h"
 #include "hooks/trace/trace_file.h"
 #include "hooks/trace/trace_notes.h"
+#include "hooks/trace/trace_source.h"
 
 namespace waitlab {
 
-class SpooledTrace final : private TraceFileSink {
+class SpooledTrace final : public TraceSource, private TraceFileSink {
  public:
-  // These see what the files hold as it is read: in any order, and perhaps more than once.
-  struct Listeners {
-    std::function<void(int32_t pid, const Row& row)> row;
-    std::function<void(std::string_view text, const FileLine& where)> annotation;
-  };
-
-  explicit SpooledTrace(const SpoolOptions& options = {}, Listeners listeners = {})
-      : listeners_(std::move(listeners)), rows_(options) {}
+  explicit SpooledTrace(const SpoolOptions& options = {}) : rows_(options) {}
 
   // Ends the previous file, if any. The name is only for messages.
   void begin_file(std::string_view file_name);
@@ -34,15 +27,12 @@ class SpooledTrace final : private TraceFileSink {
   // Ends the last file. It comes before any of the calls below.
   void finish();
 
-  NameTable& names() { return names_; }
   [[nodiscard]] std::shared_ptr<const TraceNotes> notes() const { return notes_; }
   [[nodiscard]] bool empty() const { return highest_seqs_.empty(); }
-  // Whether any row has a scope, which is what the exact rule needs.
-  [[nodiscard]] bool has_scopes() const { return has_scopes_; }
-
-  // Gives the sink every backend in turn, in ascending pid, and each row once. Fails for rows that
-  // contradict each other. It may be called again.
-  void scan(RowSink& sink);
+  [[nodiscard]] const NameTable& names() const override { return names_; }
+  [[nodiscard]] bool has_scopes() const override { return has_scopes_; }
+  // Gives each row once. Fails for rows that contradict each other.
+  TraceSize scan(RowSink& sink) override;
 
   // All the rows, in memory.
   Trace load() &&;
@@ -52,7 +42,6 @@ class SpooledTrace final : private TraceFileSink {
   void add_unfinished_wait(const ParsedRow& wait) override;
   void add_annotation(std::string_view text, const FileLine& where) override;
 
-  Listeners listeners_;
   NameTable names_;
   std::shared_ptr<TraceNotes> notes_ = std::make_shared<TraceNotes>();
   std::deque<std::string> file_names_;

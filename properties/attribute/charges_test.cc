@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "hooks/attribute/ambiguous_patterns.h"
 #include "hooks/attribute/explanation.h"
 #include "hooks/attribute/reference_rule.h"
+#include "hooks/attribute/spooled_attribution.h"
 #include "properties/attribute/sketch.h"
 
 namespace waitlab {
@@ -14,13 +14,12 @@ namespace {
 // Such as "A1=5 A7=2", in nanoseconds.
 std::string patterns_in(const std::string& rows) {
   const Trace trace = sketch(rows);
-  const AmbiguousPatterns patterns(trace);
+  TraceInMemory source(trace);
+  const SpooledAttribution attribution(source, {.rule = AttributionRule::kReference});
   std::string found;
-  for (size_t index = 0; index < kAmbiguityCount; ++index) {
-    const auto ambiguity = static_cast<Ambiguity>(index);
-    if (patterns.sum(ambiguity).calls == 0) continue;
+  for (const auto& [ambiguity, sum] : attribution.patterns()) {
     found.append(found.empty() ? "" : " ").append(ambiguity_name(ambiguity));
-    found += "=" + std::to_string(patterns.sum(ambiguity).total_ns);
+    found += "=" + std::to_string(sum.total_ns);
   }
   return found;
 }

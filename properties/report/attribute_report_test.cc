@@ -14,12 +14,16 @@ namespace waitlab::report {
 namespace {
 
 AttributeReport attributed(const std::string& csv, std::optional<AttributionRule> rule = {}) {
-  return build_attribute_report(parse_trace(csv, "test.csv"), rule);
+  const Trace trace = parse_trace(csv, "test.csv");
+  TraceInMemory source(trace);
+  return build_attribute_report(source, rule);
 }
 
 std::string charges_csv(const std::string& csv, AttributionRule rule) {
   std::ostringstream out;
-  print_charges_csv(parse_trace(csv, "test.csv"), rule, out);
+  const Trace trace = parse_trace(csv, "test.csv");
+  TraceInMemory source(trace);
+  print_charges_csv(source, rule, out);
   return out.str();
 }
 

@@ -15,6 +15,7 @@ using SpooledItem = Spool<3>::Item;
 
 std::vector<SpooledItem> contents_of(Spool<3>& spool) {
   std::vector<SpooledItem> items;
+  spool.flush();
   spool.for_each([&](const SpooledItem& item) { items.push_back(item); });
   return items;
 }

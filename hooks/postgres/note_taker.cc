@@ -19,8 +19,12 @@ void NoteTaker::begin(bool with_sql) {
   note_identity();
 }
 
-void NoteTaker::on_ready_for_query() {
-  if (std::strcmp(or_empty(application_name), noted_application_.data()) != 0) note_identity();
+[[gnu::noinline]] void NoteTaker::on_reply(char type, int64_t query_id) {
+  if (CritSectionCount != 0) return;  // A PANIC.
+  if (type == 'Z' && std::strcmp(or_empty(application_name), noted_application_.data()) != 0)
+    note_identity();
+  if (type == 'E') on_execution(query_id);
+  if (std::strchr("12CsE", type) != nullptr) note_if_slow();
 }
 
 void NoteTaker::note_identity() {
@@ -48,7 +52,7 @@ void NoteTaker::on_execution(int64_t query_id) {
   shared.recording->add_note(note.finish(), SpoolEntry::Kind::kNoteWithSql, activity.role);
 }
 
-void NoteTaker::on_message_end() {
+void NoteTaker::note_if_slow() const {
   if (!with_sql_ || debug_query_string == nullptr) return;
   if (GetCurrentTimestamp() - GetCurrentStatementStartTimestamp() < kSlowMessageUs) return;
   note_statement(*MyProc, platform::now_ns());

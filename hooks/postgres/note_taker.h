@@ -12,10 +12,9 @@ class NoteTaker {
  public:
   void begin(bool with_sql);
 
-  void on_ready_for_query();
   // The text of a query id is noted once; that of a message, if it was slow.
   void on_execution(int64_t query_id);
-  void on_message_end();
+  void on_reply(char type, int64_t query_id);
   // Only the first sleep of a lock wait is noted.
   [[nodiscard]] bool owes_lock_note() const {
     return MyProc->waitLock != nullptr && pg_atomic_read_u64(&MyProc->waitStart) != noted_lock_;
@@ -24,6 +23,7 @@ class NoteTaker {
 
  private:
   void note_identity();
+  void note_if_slow() const;
   void note_statement(const PGPROC& process, int64_t now_ns) const;
 
   bool with_sql_ = false;

@@ -20,7 +20,9 @@ struct NextHooks {
 
 NextHooks next_hooks;
 PQcommMethods watched_transport;
-uint32_t frame_count;
+uint32_t frame_count;  // Those that the recorder has been told of.
+// The innermost frames, if they began with capture off. Most end before anyone needs to know.
+uint32_t untold_frame_count;
 
 [[noreturn, gnu::cold, gnu::noinline]] void unwind(const waitlab_signal& signal) {
   --frame_count;
@@ -36,16 +38,14 @@ uint32_t frame_count;
 // After a context switch these hooks run cold, and each call or branch costs a miss. Flattening
 // leaves in each hook only the recorder's code for its own signal.
 template <waitlab_frame kFrame, typename Call>
-[[gnu::flatten, gnu::hot]] void in_frame(uint64_t query_id, const QueryDesc* executor, Call call) {
+[[gnu::flatten, gnu::noinline]] void in_frame(uint64_t query_id, const QueryDesc* executor,
+                                              Call call) {
   const auto signal = [=](waitlab_signal_kind kind) {
     return waitlab_signal{.kind = kind,
                           .frame = kFrame,
                           .query_id = static_cast<int64_t>(query_id),
                           .address = reinterpret_cast<uintptr_t>(executor)};
   };
-  if (kFrame == WAITLAB_EXECUTOR_START || kFrame == WAITLAB_UTILITY) {
-    this_process.look_for_recording();
-  }
   this_process.observe(signal(WAITLAB_ENTER));
   if (kFrame == WAITLAB_UTILITY && this_process.is_tracing()) {
     this_process.observe({.kind = WAITLAB_WORKERS_AHEAD});
@@ -64,11 +64,45 @@ template <waitlab_frame kFrame, typename Call>
   this_process.observe(signal(WAITLAB_LEAVE));
 }
 
+// For a frame that began with capture off, once the recorder has been told of it after all.
+[[gnu::cold, gnu::noinline]] void end_told_frame(waitlab_signal_kind kind, waitlab_frame frame,
+                                                 const QueryDesc* executor) {
+  const bool has_id = kind == WAITLAB_LEAVE && executor != nullptr;
+  --frame_count;
+  this_process.observe(
+      {.kind = kind,
+       .frame = frame,
+       .query_id = has_id ? static_cast<int64_t>(executor->plannedstmt->queryId) : 0,
+       .address = reinterpret_cast<uintptr_t>(executor)});
+}
+
+// With capture off, a frame is only counted, so that tracing can still begin inside it.
+template <typename Call>
+[[gnu::hot]] void in_untold_frame(waitlab_frame frame, const QueryDesc* executor, Call call) {
+  const auto end = [=](waitlab_signal_kind kind) {
+    if (untold_frame_count == 0) [[unlikely]] {
+      return end_told_frame(kind, frame, executor);
+    }
+    --untold_frame_count;
+  };
+  ++untold_frame_count;
+  PG_TRY();
+  { call(); }
+  PG_CATCH();
+  {
+    end(WAITLAB_UNWIND);
+    PG_RE_THROW();
+  }
+  PG_END_TRY();
+  end(WAITLAB_LEAVE);
+}
+
 template <typename... Rest>
 void on_analyzed(ParseState* parse_state, Query* query, Rest... rest) {
   // Another hook may give the query an id, or take it away.
   const auto servers_id = query->queryId;
   if (next_hooks.analyzed != nullptr) next_hooks.analyzed(parse_state, query, rest...);
+  if (!this_process.is_tracing()) return;
   const auto id = query->queryId != 0 ? query->queryId : servers_id;
   this_process.observe({.kind = WAITLAB_ANALYZED, .query_id = static_cast<int64_t>(id)});
 }
@@ -76,20 +110,26 @@ void on_analyzed(ParseState* parse_state, Query* query, Rest... rest) {
 template <typename... Rest>
 PlannedStmt* on_plan(Query* query, Rest... rest) {
   PlannedStmt* plan = nullptr;
-  in_frame<WAITLAB_PLANNER>(query->queryId, nullptr,
-                            [&] { plan = next_hooks.planner(query, rest...); });
+  const auto call = [&] { plan = next_hooks.planner(query, rest...); };
+  this_process.is_off() ? in_untold_frame(WAITLAB_PLANNER, nullptr, call)
+                        : in_frame<WAITLAB_PLANNER>(query->queryId, nullptr, call);
   return plan;
 }
 
 template <waitlab_frame kFrame, auto kNext, typename... Rest>
 [[gnu::hot]] void on_executor(QueryDesc* executor, Rest... rest) {
-  in_frame<kFrame>(executor->plannedstmt->queryId, executor,
-                   [&] { (next_hooks.*kNext)(executor, rest...); });
+  if (kFrame == WAITLAB_EXECUTOR_START) this_process.look_for_recording();
+  const auto call = [=] { (next_hooks.*kNext)(executor, rest...); };
+  if (this_process.is_off()) [[likely]] {
+    return in_untold_frame(kFrame, executor, call);
+  }
+  in_frame<kFrame>(executor->plannedstmt->queryId, executor, call);
 }
 
 template <typename... Rest>
 void on_utility(PlannedStmt* statement, const char* text, bool is_read_only,
                 ProcessUtilityContext context, Rest... rest) {
+  this_process.look_for_recording();
   // The parts of a command never had an id.
   const bool needs_id = this_process.is_tracing() && context != PROCESS_UTILITY_SUBCOMMAND;
   const uint64_t id = needs_id ? utility_query_id(*statement, text) : statement->queryId;
@@ -97,7 +137,7 @@ void on_utility(PlannedStmt* statement, const char* text, bool is_read_only,
       id, nullptr, [&] { next_hooks.utility(statement, text, is_read_only, context, rest...); });
 }
 
-[[gnu::flatten, gnu::hot]] void on_transaction_event(XactEvent event, void* /*argument*/) {
+[[gnu::flatten, gnu::noinline]] void observe_transaction_event(XactEvent event) {
   const bool inside = frame_count != 0;
   switch (event) {
     case XACT_EVENT_COMMIT:
@@ -108,6 +148,10 @@ void on_utility(PlannedStmt* statement, const char* text, bool is_read_only,
     case XACT_EVENT_PARALLEL_ABORT: return this_process.on_transaction_end(WAITLAB_ABORTED, inside);
     default: return;
   }
+}
+
+[[gnu::hot]] void on_transaction_event(XactEvent event, void* /*argument*/) {
+  if (!this_process.is_off() && event != XACT_EVENT_PRE_COMMIT) observe_transaction_event(event);
 }
 
 void on_statement_freed(void* address) {
@@ -138,7 +182,7 @@ void on_statement_freed(void* address) {
   this_process.set_serving(false);
 }
 
-[[gnu::flatten, gnu::hot]] int on_reply(char type, const char* body, size_t size) {
+[[gnu::flatten]] int on_reply(char type, const char* body, size_t size) {
   // Inside a frame only a FATAL error ends anything, and that is where the rows are sent.
   if (frame_count == 0 || type == 'E') {
     if (this_process.is_tracing()) {
@@ -186,10 +230,16 @@ void install_server_hooks() {
   RegisterXactCallback(on_transaction_event, nullptr);
 
   watched_transport = *PqCommMethods;
-  watch_replies();
+  watched_transport.putmessage = on_reply;
   PqCommMethods = &watched_transport;
 }
 
-void watch_replies() { watched_transport.putmessage = on_reply; }
+void wake_server_hooks() {
+  watched_transport.putmessage = on_reply;
+  // Of the frames that it did not see begin, the recorder needs only the number.
+  for (; untold_frame_count != 0; --untold_frame_count, ++frame_count) {
+    this_process.observe({.kind = WAITLAB_ENTER, .frame = WAITLAB_PLANNER});
+  }
+}
 
 }  // namespace waitlab::postgres

@@ -4,7 +4,7 @@
 namespace waitlab::postgres {
 
 void install_server_hooks();
-// A process that does not trace stops watching them. Call this before its level changes.
-void watch_replies();
+// They do as little as the level allows. Call this before the level changes.
+void wake_server_hooks();
 
 }  // namespace waitlab::postgres

@@ -58,9 +58,9 @@ void ServerProcess::set_setting(waitlab_level level) {
   // Nothing is timed while the recorder changes, not even a wait for its own lock.
   level_ = WAITLAB_OFF;
   refresh_state();
+  wake_server_hooks();
   if (level == WAITLAB_TRACE) {
     shared.recording->sweep(slot_of(MyProc));
-    watch_replies();
     worker_began_ = false;
   } else if (keeps_trace) {
     recorder_->leave_ring();
@@ -98,15 +98,10 @@ void ServerProcess::exit() {
 
 // ---- Signals ----
 
-[[gnu::hot]] void ServerProcess::on_reply(const waitlab_signal& reply) {
+void ServerProcess::on_reply(const waitlab_signal& reply) {
   if (reply.reply == 'E' || reply.reply == 'Z') has_sent_error_ = reply.reply == 'E';
   observe(reply);
-  if (!following_.is_recorded || CritSectionCount != 0) [[likely]] {
-    return;
-  }
-  if (reply.reply == 'Z') notes_.on_ready_for_query();
-  if (reply.reply == 'E') notes_.on_execution(reply.query_id);
-  if (std::strchr("12CsE", reply.reply) != nullptr) notes_.on_message_end();
+  if (following_.is_recorded) notes_.on_reply(reply.reply, reply.query_id);
 }
 
 void ServerProcess::on_transaction_end(waitlab_signal_kind kind, bool is_inside_statement) {
@@ -154,9 +149,9 @@ void ServerProcess::on_transaction_end(waitlab_signal_kind kind, bool is_inside_
 
 // It takes no lock and allocates nothing, so it is safe wherever a wait is.
 [[gnu::noinline, gnu::hot]] void ServerProcess::refresh_state() {
-  const PortalData* portal = ActivePortal;
   state_.reading = pq_is_reading_msg();
   state_.transaction = transaction_state();
+  const PortalData* portal = ActivePortal;
   state_.query_string = reinterpret_cast<uintptr_t>(debug_query_string);
   state_.statement_start = GetCurrentStatementStartTimestamp();
   if (proc_exit_inprogress) [[unlikely]] {

@@ -25,6 +25,7 @@ class ServerProcess {
   void set_setting(waitlab_level level);
 
   [[nodiscard]] record::Recorder* recorder() const { return recorder_; }
+  [[nodiscard]] bool is_off() const { return level_ == WAITLAB_OFF; }
   [[nodiscard]] bool is_tracing() const { return level_ == WAITLAB_TRACE; }
   // Null unless this process is being recorded.
   NoteTaker* notes() { return following_.is_recorded ? &notes_ : nullptr; }

@@ -20,7 +20,7 @@ std::array<void*, kBlockingCalls.size()> original_calls;
 void* original_sem_trywait;
 
 template <size_t kIndex>
-[[gnu::hot]] Word timed_call(Word a, Word b, Word c, Word d, Word e, Word f) {
+Word timed_call(Word a, Word b, Word c, Word d, Word e, Word f) {
   constexpr std::string_view kPurpose = kBlockingCalls[kIndex].purpose;
   const auto call = reinterpret_cast<AnyCall>(original_calls[kIndex]);
   const uint32_t event = this_process.event_to_time();
@@ -39,16 +39,13 @@ template <size_t kIndex>
   return result;
 }
 
-// A process that sleeps on its latch is at rest, so that is where it does its chores.
-[[gnu::hot]] int sleep_on_latch(int set, void* events, int event_count, int timeout_ms) {
-  static_assert(kBlockingCalls[0].purpose == "epoll_wait");
+static_assert(kBlockingCalls[0].purpose == "epoll_wait");
+
+[[gnu::noinline]] int sleep_after_chores(int set, void* events, int event_count, int timeout_ms) {
   const auto sleep = [&](int ms) {
     return static_cast<int>(
         timed_call<0>(set, reinterpret_cast<Word>(events), event_count, ms, 0, 0));
   };
-  if (!this_process.has_chores()) [[likely]] {
-    return sleep(timeout_ms);
-  }
   constexpr int kRetryMs = record::PendingIo::kFlushIntervalNs / 1'000'000;
   if (this_process.do_chores() || (timeout_ms >= 0 && timeout_ms <= kRetryMs)) {
     return sleep(timeout_ms);
@@ -58,6 +55,17 @@ template <size_t kIndex>
   this_process.do_chores();
   this_process.continue_wait();
   return sleep(timeout_ms < 0 ? timeout_ms : timeout_ms - kRetryMs);
+}
+
+// A process that sleeps on its latch is at rest, so that is where it does its chores.
+[[gnu::hot]] int sleep_on_latch(int set, void* events, int event_count, int timeout_ms) {
+  if (this_process.has_chores()) [[unlikely]] {
+    return sleep_after_chores(set, events, event_count, timeout_ms);
+  }
+  const auto sleep =
+      this_process.is_off() ? reinterpret_cast<AnyCall>(original_calls[0]) : timed_call<0>;
+  return static_cast<int>(
+      sleep(set, reinterpret_cast<Word>(events), event_count, timeout_ms, 0, 0));
 }
 
 // No hook runs when an auxiliary process starts. But every process drains its semaphore just after

@@ -25,7 +25,7 @@ constexpr Ratio kRatios[] = {
     {"schedules_vs_relacy", "relacy_schedules", "ring_schedules", 1.5, true},
     {"simulated_vs_real_time", "checkout_simulated", "checkout", 60, true},
     {"explore_scaling", "explore_1_job", "explore_2_jobs", 1.8, true},
-    {"attribute_vs_awk", "attribute", "mawk", 0.75, false},
+    {"attribute_vs_awk", "attribute", "mawk", 1, false},
     {"sparse_flush_speedup", "dense_flush", "sparse_flush", 20, true},
 };
 

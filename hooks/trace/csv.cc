@@ -1,6 +1,7 @@
 #include "hooks/trace/csv.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "hooks/trace/byte_words.h"
@@ -19,6 +20,9 @@ constexpr uint64_t bytes_below(uint64_t word, char limit) {
   const uint64_t low_bits = in_every_byte(0x7f);
   return ~(((word & low_bits) + in_every_byte(static_cast<char>(0x80 - limit))) | word | low_bits);
 }
+
+// Gathers the top bits of the eight bytes.
+constexpr uint64_t one_bit_a_byte(uint64_t top_bits) { return top_bits * 0x0002040810204081 >> 56; }
 
 // Apostrophes in front count too. Otherwise "'=1" would be written as it is and read as "=1".
 bool needs_formula_guard(std::string_view text) {
@@ -41,30 +45,41 @@ bool take_quoted(std::string_view& rest, std::string& out) {
 
 }  // namespace
 
-// Looks at eight bytes at a time, because fields are too short to repay a call of memchr for each.
+// Fields are too short to repay a call of memchr for each. This finds the delimiters of 64 bytes at
+// a time, so that no branch depends on where they are.
 FieldSplitter::Outcome FieldSplitter::split(std::string_view record, char delimiter) {
   // A record has a field more than it has delimiters.
   if (fields_.size() <= record.size()) fields_.resize(record.size() + 1);
   std::string_view* field = fields_.data();
   const char* field_start = record.data();
   uint64_t blanks_and_quotes = 0;
-  const auto take_word = [&](const char* bytes, uint64_t word, uint64_t mask) {
-    uint64_t delimiters = bytes_below(word ^ in_every_byte(delimiter), 1) & mask;
-    blanks_and_quotes |= bytes_below(word, '"' + 1) & ~delimiters & mask;
+  const auto delimiters_in = [&](uint64_t word) {
+    const uint64_t delimiters = bytes_below(word ^ in_every_byte(delimiter), 1);
+    blanks_and_quotes |= bytes_below(word, '"' + 1) & ~delimiters;
+    return one_bit_a_byte(delimiters);
+  };
+  for (size_t start = 0; start < record.size(); start += 64) {
+    const char* const bytes = record.data() + start;
+    const size_t size = std::min<size_t>(64, record.size() - start);
+    uint64_t delimiters = 0;  // Bit n is for byte n.
+    if (start + size < 8) {
+      std::array<char, 8> padded = {'0', '0', '0', '0', '0', '0', '0', '0'};
+      record.copy(padded.data(), size);
+      delimiters = delimiters_in(load_word(padded.data()));
+    } else {
+      for (size_t at = 0; at + 8 < size; at += 8) {
+        delimiters |= delimiters_in(load_word(bytes + at)) << at;
+      }
+      // The last word overlaps the one before it.
+      delimiters |= delimiters_in(load_word(bytes + size - 8)) << 56 >> (64 - size);
+    }
     for (; delimiters != 0; delimiters &= delimiters - 1) {
-      const char* const field_end = bytes + std::countr_zero(delimiters) / 8;
+      const char* const field_end = bytes + std::countr_zero(delimiters);
       *field++ = {field_start, field_end};
       field_start = field_end + 1;
     }
-  };
-  const char* next = record.data();
-  const char* const end = next + record.size();
-  for (; end - next >= 8; next += 8) take_word(next, load_word(next), ~uint64_t{0});
-  uint64_t last_word = 0;
-  for (const char* byte = end; byte != next;)
-    last_word = last_word << 8 | static_cast<uint8_t>(*--byte);
-  take_word(next, last_word, (uint64_t{1} << 8 * (end - next)) - 1);
-  *field++ = {field_start, end};
+  }
+  *field++ = {field_start, record.data() + record.size()};
   field_count_ = field - fields_.data();
   return blanks_and_quotes == 0 ? Outcome::kComplete : clean(record);
 }

@@ -23,7 +23,7 @@ std::string_view take_digits(std::string_view& text) {
 }
 
 // Adds digits * 10^exponent, rounded half up. False on overflow.
-[[gnu::flatten]] bool add_digits(ScaledDecimal& sum, std::string_view digits, int64_t exponent) {
+bool add_digits(ScaledDecimal& sum, std::string_view digits, int64_t exponent) {
   if (exponent < 0) {
     const int64_t kept_count = std::ssize(digits) + exponent;
     const std::string_view dropped = digits.substr(std::max<int64_t>(kept_count, 0));
@@ -43,7 +43,9 @@ std::string_view take_digits(std::string_view& text) {
 
 }  // namespace
 
-std::optional<ScaledDecimal> parse_decimal(std::string_view text, int scale, char mark) {
+// Flattened, so that the compiler knows the base.
+[[gnu::flatten]] std::optional<ScaledDecimal> parse_decimal(std::string_view text, int scale,
+                                                            char mark) {
   const std::string_view whole = take_digits(text);
   std::string_view fraction;
   if (text.starts_with(mark)) {
@@ -80,6 +82,11 @@ char* put_decimal(char* out, int64_t value, int scale) {
   *point = '.';
   while (end[-1] == '0') --end;
   return end;
+}
+
+// Flattened, so that the compiler knows the divisor.
+[[gnu::flatten]] char* put_microseconds(char* out, int64_t time_ns) {
+  return put_decimal(out, time_ns, 3);
 }
 
 void append_integer(std::string& out, int64_t value) {

@@ -36,6 +36,7 @@ inline constexpr size_t kNumberBytesMax = 48;
 char* put_integer(char* out, int64_t value);
 // value / 10^scale, without trailing zeros or an exponent. The scale is at most 18.
 char* put_decimal(char* out, int64_t value, int scale);
+char* put_microseconds(char* out, int64_t time_ns);
 
 void append_integer(std::string& out, int64_t value);
 void append_decimal(std::string& out, int64_t value, int scale);

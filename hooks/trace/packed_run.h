@@ -1,12 +1,13 @@
 // A run of items in a SpillFile. An item is a few integers, and neighbours in a trace differ
 // little. So each integer is stored as its step from the previous item's, in as few bytes as that
-// needs, and the item starts with those sizes, four bits each.
+// needs, and the item starts with those sizes, three bits each.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "hooks/trace/byte_words.h"
 #include "hooks/trace/spill_file.h"
@@ -32,24 +33,24 @@ class RunWriter {
   explicit RunWriter(SpillFile& file) : file_(file), begin_(file.size()) {}
 
   void put(const std::array<int64_t, kFieldCount>& fields) {
-    constexpr size_t kSizesBytes = (kFieldCount + 1) / 2;
+    constexpr size_t kSizesBytes = (3 * kFieldCount + 7) / 8;
     if (size_ + kPackedItemBytesMax > block_.size()) flush();
     char* const start = &block_[size_];
     char* out = start + kSizesBytes;
     uint64_t sizes = 0;
 #pragma GCC unroll 16
     for (size_t i = 0; i < kFieldCount; ++i) {
-      const uint64_t step = static_cast<uint64_t>(fields[i]) - static_cast<uint64_t>(previous_[i]);
+      const uint64_t step = static_cast<uint64_t>(fields[i]) -
+                            static_cast<uint64_t>(std::exchange(previous_[i], fields[i]));
       // The sign goes into the lowest bit, so that a small step back is short too.
       const uint64_t bits = step << 1 ^ (0 - (step >> 63));
-      const uint64_t size = (std::bit_width(bits | 1) - (bits == 0) + 7) / 8;
+      const uint64_t last_byte = static_cast<uint64_t>(63 - std::countl_zero(bits | 1)) / 8;
       store_word(out, bits);
-      out += size;
-      sizes |= size << 4 * i;
+      out += last_byte + 1;
+      sizes |= last_byte << 3 * i;
     }
     for (size_t i = 0; i < kSizesBytes; ++i) start[i] = static_cast<char>(sizes >> 8 * i);
     size_ = out - block_.data();
-    previous_ = fields;
   }
 
   PackedRun finish() {
@@ -78,19 +79,19 @@ class RunReader {
   // Moves to the next item. False at the end of the run.
   bool advance() {
     static constexpr auto kMasks = [] {
-      std::array<uint64_t, 16> masks{};
-      for (size_t size = 1; size < masks.size(); ++size) masks[size] = masks[size - 1] << 8 | 0xff;
+      std::array<uint64_t, 8> masks{0xff};
+      for (size_t i = 1; i < masks.size(); ++i) masks[i] = masks[i - 1] << 8 | 0xff;
       return masks;
     }();
     if (size_ - position_ < kPackedItemBytesMax && unread_.begin != unread_.end) refill();
     if (position_ == size_) return false;
     const uint64_t sizes = load_word(&block_[position_]);
-    const char* in = &block_[position_ + (kFieldCount + 1) / 2];
+    const char* in = &block_[position_ + (3 * kFieldCount + 7) / 8];
 #pragma GCC unroll 16
     for (size_t i = 0; i < kFieldCount; ++i) {
-      const uint64_t size = sizes >> 4 * i & 0xf;
-      const uint64_t bits = load_word(in) & kMasks[size];
-      in += size;
+      const uint64_t last_byte = sizes >> 3 * i & 7;
+      const uint64_t bits = load_word(in) & kMasks[last_byte];
+      in += last_byte + 1;
       const uint64_t step = bits >> 1 ^ (0 - (bits & 1));
       fields_[i] = static_cast<int64_t>(static_cast<uint64_t>(fields_[i]) + step);
     }

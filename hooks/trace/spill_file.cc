@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -32,6 +33,10 @@ SpillFile::~SpillFile() {
 
 void SpillFile::append(std::string_view bytes) {
   if (!tail_.empty() && tail_.size() + bytes.size() > memory_bytes_max_) move_tail_to_file();
+  // Growing by steps would copy the bytes again and again. Room that is not used costs nothing.
+  if (!tail_.empty() && memory_bytes_max_ != SIZE_MAX) {
+    tail_.reserve(std::max(tail_.capacity(), memory_bytes_max_));
+  }
   tail_.append(bytes);
 }
 

@@ -33,7 +33,10 @@ class Spool {
       : first_run_items_(options.first_run_items), file_(options.packed_memory_bytes_max) {}
 
   void add(const Item& item) {
-    if (lane_ == nullptr || lane_->front()[0] != item[0]) lane_ = &lanes_[item[0]];
+    if (lane_ == nullptr || lane_->front()[0] != item[0]) {
+      lane_ = &lanes_[item[0]];
+      if (lane_->empty()) lane_->swap(spare_lane_);
+    }
     lane_->push_back(item);
     // Each run takes a block of memory when it is read. With runs that grow so, the lanes and the
     // blocks both need memory in proportion to the square root of the number of items.
@@ -83,6 +86,8 @@ class Spool {
     for (auto& [pid, lane] : lanes_) {
       sort_nearly_sorted(lane, [](const Item& a, const Item& b) { return precedes(a, b); });
       for (const Item& item : lane) writer.put(item);
+      lane.clear();
+      if (lane.capacity() > spare_lane_.capacity()) lane.swap(spare_lane_);
     }
     runs_.push_back(writer.finish());
     lanes_.clear();
@@ -93,6 +98,7 @@ class Spool {
   const size_t first_run_items_;
   std::map<int64_t, std::vector<Item>> lanes_;  // By pid. None is empty.
   std::vector<Item>* lane_ = nullptr;           // The one that was used last.
+  std::vector<Item> spare_lane_;                // Empty, with the room of the longest so far.
   size_t waiting_count_ = 0;
   SpillFile file_;
   std::vector<PackedRun> runs_;

@@ -154,16 +154,19 @@ void TraceFile::take_record(std::string_view record) {
       fields.size() == layout_->field_count ? layout_->field(fields, TraceColumn::kSeq) : "";
   if ((seq.empty() || !is_digit(seq.back())) && take_other_line(record)) return;
 
-  ParsedRow parsed;
-  try {
-    if (fields.size() != layout_->field_count) check_field_count(fields);
-    parsed = parser_.parse(*layout_, fields);
-  } catch (const InputError& error) {
-    throw InputError(error.what() + likely_cause_of(record));
-  }
+  const ParsedRow parsed = parse_row(record, fields);
   parsed.is_unfinished ? sink_.add_unfinished_wait(parsed)
                        : sink_.add_row(parsed.pid, parsed.row, where_);
   ++table_row_count_;
+}
+
+ParsedRow TraceFile::parse_row(std::string_view record, Fields fields) {
+  try {
+    if (fields.size() != layout_->field_count) check_field_count(fields);
+    return parser_.parse(*layout_, fields);
+  } catch (const InputError& error) {
+    throw InputError(error.what() + likely_cause_of(record));
+  }
 }
 
 // True if a line inside a table is something other than a row.

@@ -44,6 +44,7 @@ class TraceFile {
   bool starts_table_with_row(std::string_view line);
   void begin_table(const TraceLayout& layout);
   void take_record(std::string_view record);
+  ParsedRow parse_row(std::string_view record, Fields fields);
   bool take_other_line(std::string_view line);
   void check_field_count(Fields fields) const;
   void refuse_damaged_row() const;

@@ -20,7 +20,9 @@ class CsvWriter {
   CsvWriter(const NameTable& names, std::string_view header, std::ostream& out);
 
   void integer(int64_t value) { end_field(put_integer(room(kNumberBytesMax), value)); }
-  void microseconds(int64_t time_ns) { end_field(put_decimal(room(kNumberBytesMax), time_ns, 3)); }
+  void microseconds(int64_t time_ns) {
+    end_field(put_microseconds(room(kNumberBytesMax), time_ns));
+  }
   // For our own words, which need no quotes.
   void word(std::string_view text) {
     end_field(std::copy(text.begin(), text.end(), room(text.size())));

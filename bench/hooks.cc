@@ -2,6 +2,9 @@
 #include <benchmark/benchmark.h>
 
 #include <memory>
+#include <random>
+#include <set>
+#include <vector>
 
 #include "bench/benchmarks.h"
 #include "hooks/record/recorder.h"
@@ -32,6 +35,8 @@ namespace {
 
 using record::Collector;
 
+constexpr uint32_t kRingCapacity = 131'072;
+
 struct Traced {
   explicit Traced(waitlab_level level) {
     recorder.set_level(level);
@@ -43,32 +48,83 @@ struct Traced {
   }
 
   std::unique_ptr<Collector, void (*)(Collector*)> collector{
-      Collector::create(
-          {.slot_count = 1, .ring_capacity = 131072, .max_tranches = 192, .io_bucket_count = 32}),
+      Collector::create({.slot_count = 1,
+                         .ring_capacity = kRingCapacity,
+                         .max_tranches = 192,
+                         .io_bucket_count = 32}),
       Collector::destroy};
   volatile uint32_t wait_word = 0;
   waitlab_server_state state{};
   record::Recorder recorder{*collector, {0, {1, 1}, 1, &wait_word, &state}};
 };
 
+struct PlannedWait {
+  uint32_t event = 0;
+  int64_t duration_ns = 0;
+};
+
+// Too many for the processor to learn their order.
+constexpr size_t kPlannedWaitCount = 16'384;
+
+// Each wait is any of 48 events, a third of them LWLocks, and falls in any of the buckets.
+const std::vector<PlannedWait>& planned_waits() {
+  static const auto kWaits = [] {
+    std::mt19937 random(1);
+    std::set<uint32_t> distinct;
+    while (distinct.size() < 16)
+      distinct.insert(record::kLwLockClass << 24 | static_cast<uint32_t>(random() % 100));
+    while (distinct.size() < 48) {
+      const auto event_class = static_cast<uint32_t>(random() % record::kClassCapacities.size());
+      const auto id = static_cast<uint32_t>(random() % 128);
+      if (id < record::kClassCapacities[event_class]) distinct.insert(event_class << 24 | id);
+    }
+    const std::vector<uint32_t> events(distinct.begin(), distinct.end());
+    std::vector<PlannedWait> waits(kPlannedWaitCount);
+    for (PlannedWait& wait : waits) {
+      wait = {events[random() % events.size()], int64_t{512} << random() % WAITLAB_BUCKET_COUNT};
+    }
+    return waits;
+  }();
+  return kWaits;
+}
+
+// No time passes in a wait. Its end is read from a clock that is set ahead by its duration, which
+// only the CPU's counter allows: with any other clock the waits are empty.
+template <typename Start, typename End>
+void time_planned_waits(benchmark::State& state, Start start, End end) {
+  const PlannedWait* const waits = planned_waits().data();
+  int64_t& clock_origin_ns = platform::counter_scale.origin_ns;
+  const int64_t true_origin_ns = clock_origin_ns;
+  size_t turn = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    const PlannedWait& wait = waits[turn++ % kPlannedWaitCount];
+    start(wait.event);
+    clock_origin_ns = true_origin_ns + wait.duration_ns;
+    benchmark::ClobberMemory();
+    end();
+    clock_origin_ns = true_origin_ns;
+  }
+}
+
 void hook_pair(benchmark::State& state, waitlab_level level) {
   Traced process(level);
   record::WaitPoint& point = process.recorder.wait_point();
-  uint32_t turn = 0;
-  for ([[maybe_unused]] auto iteration : state) {
-    point.start(0x0A000000 + turn++ % 8);
-    benchmark::ClobberMemory();
-    point.end();
+  const auto start = [&](uint32_t event) { point.start(event); };
+  const auto end = [&] { point.end(); };
+  // A backend pays for the first touch of its ring and rows once, and not for each wait.
+  for (size_t turn = 0; turn < kRingCapacity; ++turn) {
+    start(planned_waits()[turn % kPlannedWaitCount].event);
+    end();
   }
+  time_planned_waits(state, start, end);
 }
 
 template <int64_t (*kClock)()>
 void two_clock_reads(benchmark::State& state) {
-  for ([[maybe_unused]] auto iteration : state) {
-    const int64_t start_ns = kClock();
-    benchmark::ClobberMemory();
-    benchmark::DoNotOptimize(kClock() - start_ns);
-  }
+  int64_t start_ns = 0;
+  time_planned_waits(
+      state, [&](uint32_t /*event*/) { start_ns = kClock(); },
+      [&] { benchmark::DoNotOptimize(kClock() - start_ns); });
 }
 
 void timed_io_with_histogram(benchmark::State& state) {

@@ -11,10 +11,10 @@ EventIndex::EventIndex(uint32_t max_tranches)
 EventIndex::Lookup EventIndex::find_or_admit(uint32_t event) {
   const uint32_t event_class = event >> 24;
   const uint32_t id = event & 0xFFFF;
-  const Lookup lookup =
-      event_class == kLwLockClass ? find_or_admit_tranche(id) : find_or_admit_flat(event_class, id);
-  if (lookup.outcome == Outcome::kKnown || lookup.outcome == Outcome::kAdmitted) {
-    recent_[recent_place(event)] = {recent_key(event), lookup.row};
+  if (event_class != kLwLockClass) return find_or_admit_flat(event_class, id);
+  const Lookup lookup = find_or_admit_tranche(id);
+  if (lookup.outcome == Outcome::kAdmitted && id < kDirectTrancheCount) {
+    direct_[kClassOffsets[kLwLockClass] + id] = 1 + lookup.row;
   }
   return lookup;
 }
@@ -23,7 +23,7 @@ EventIndex::Lookup EventIndex::find_or_admit_flat(uint32_t event_class, uint32_t
   if (event_class >= kClassCapacities.size() || id >= kClassCapacities[event_class]) {
     return {Outcome::kFlatOverflow, 0};
   }
-  uint32_t& entry = flat_[kClassOffsets[event_class] + id];
+  uint32_t& entry = direct_[kClassOffsets[event_class] + id];
   if (entry != kEmpty) return {Outcome::kKnown, entry - 1};
   entry = ++row_count_;
   return {Outcome::kAdmitted, entry - 1};
@@ -44,8 +44,7 @@ EventIndex::Lookup EventIndex::find_or_admit_tranche(uint32_t id) {
 }
 
 void EventIndex::clear() {
-  if (row_count_ != 0) recent_ = {};
-  if (row_count_ != tranche_count_) flat_.fill(kEmpty);
+  if (row_count_ != 0) direct_.fill(kEmpty);
   if (tranche_count_ != 0) std::fill_n(&tranches_[0], tranches_.size(), Tranche{});
   row_count_ = 0;
   tranche_count_ = 0;

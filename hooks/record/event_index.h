@@ -33,10 +33,13 @@ class EventIndex {
   [[nodiscard]] bool allocated() const { return tranches_.allocated(); }
   [[nodiscard]] uint32_t row_capacity() const { return kFlatEventCount + max_tranches_; }
 
-  // The row of an event that was looked up lately, or null. It is all that most waits need.
-  [[nodiscard]] const uint32_t* recall(uint32_t event) const {
-    const Recent& recent = recent_[recent_place(event)];
-    return recent.key == recent_key(event) ? &recent.row : nullptr;
+  // 1 + the row of a known event that has a direct entry, or else 0. It is all that most waits
+  // need.
+  [[nodiscard]] uint32_t recall(uint32_t event) const {
+    const uint32_t event_class = event >> 24;
+    if (event_class >= kClassCapacities.size()) return kEmpty;
+    const uint32_t place = kClassOffsets[event_class] + (event & 0xFFFF);
+    return place < kClassOffsets[event_class + 1] ? direct_[place] : kEmpty;
   }
   Lookup find_or_admit(uint32_t event);
 
@@ -45,39 +48,32 @@ class EventIndex {
  private:
   static constexpr uint32_t kEmpty = 0;  // Any other entry is 1 + a row number.
 
+  // The server's own tranches, and the first of its extensions', have direct entries too.
+  static constexpr uint32_t kDirectTrancheCount = 128;
+
   static constexpr auto kClassOffsets = [] {
     std::array<uint16_t, kClassCapacities.size() + 1> offsets{};
     for (size_t i = 0; i < kClassCapacities.size(); ++i) {
-      offsets[i + 1] = static_cast<uint16_t>(offsets[i] + kClassCapacities[i]);
+      offsets[i + 1] = static_cast<uint16_t>(
+          offsets[i] + (i == kLwLockClass ? kDirectTrancheCount : kClassCapacities[i]));
     }
     return offsets;
   }();
-  static_assert(kClassOffsets.back() == kFlatEventCount);
+  static_assert(kClassOffsets.back() == kFlatEventCount + kDirectTrancheCount);
 
   struct Tranche {
     uint32_t id;
     uint32_t entry;
   };
 
-  struct Recent {
-    uint32_t key;
-    uint32_t row;
-  };
-
-  static constexpr uint32_t kRecentCount = 32;
-  static uint32_t recent_place(uint32_t event) { return (event + (event >> 22)) % kRecentCount; }
-  // With the bits that mean nothing set, so that no event matches an unused place.
-  static uint32_t recent_key(uint32_t event) { return event | ~canonical_event(UINT32_MAX); }
-
   Lookup find_or_admit_flat(uint32_t event_class, uint32_t id);
   Lookup find_or_admit_tranche(uint32_t id);
 
-  std::array<Recent, kRecentCount> recent_{};
   uint32_t row_count_ = 0;
   uint32_t tranche_count_ = 0;
   const uint32_t max_tranches_;
   SharedArray<Tranche> tranches_;  // Linear probing; never more than half full.
-  std::array<uint32_t, kFlatEventCount> flat_{};
+  std::array<uint32_t, kClassOffsets.back()> direct_{};
 };
 
 }  // namespace waitlab::record

@@ -30,9 +30,9 @@ class Ledger {
   void take_over();
 
   [[gnu::always_inline]] void add(uint32_t event, uint64_t duration_ns) {
-    const uint32_t* row = index_.recall(event);
+    const uint32_t entry = index_.recall(event);
     updates_.begin_write();
-    Total& total = row != nullptr ? rows_[*row].total : find_or_admit(event);
+    Total& total = entry != 0 ? rows_[entry - 1].total : find_or_admit(event);
     add_as_only_writer(total.calls, 1);
     if (add_as_only_writer(total.total_ns, duration_ns) > INT64_MAX) [[unlikely]] {
       // Relaxed: the sequence lock orders it.

@@ -43,10 +43,10 @@ class Statistics {
       obeyed_generation_ = generation;
       reset();
     }
-    const uint32_t* known = index_.recall(event);
-    Row* const found = known != nullptr ? &rows_[*known] : find_or_admit(event);
-    // Testing `known` first spares the usual path a comparison.
-    if (known == nullptr && found == nullptr) return;
+    const uint32_t entry = index_.recall(event);
+    Row* const found = entry != 0 ? &rows_[entry - 1] : find_or_admit(event);
+    // Testing `entry` first spares the usual path a comparison.
+    if (entry == 0 && found == nullptr) return;
     Row& row = *found;
     add_as_only_writer(row.calls, 1);
     add_as_only_writer(row.total_ns, duration_ns);

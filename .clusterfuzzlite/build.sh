@@ -6,7 +6,8 @@ cd "$SRC/waitlab"
 
 build=$WORK/fuzzers
 cmake -S . -B "$build" -G Ninja --fresh -DWAITLAB_CLI=OFF -DCMAKE_UNITY_BUILD=ON \
-  -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DWAITLAB_FUZZ_ENGINE="$LIB_FUZZING_ENGINE"
+  -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DWAITLAB_FUZZ_ENGINE="$LIB_FUZZING_ENGINE" \
+  -DWAITLAB_ABSEIL_SOURCE="$SRC/abseil-cpp"
 cmake --build "$build" --target fuzzers
 
 for corpus in corpus/fuzz/*; do

@@ -7,7 +7,7 @@ endif()
 
 # The recorder's two bindings cannot share a program, and Relacy redefines too much to share one.
 waitlab_executable(ring_schedules EXCLUDE_FROM_ALL ring_schedules.cc)
-target_link_libraries(ring_schedules PRIVATE waitlab_ring waitlab_builtin)
+target_link_libraries(ring_schedules PRIVATE waitlab_builtin)
 waitlab_executable(relacy_schedules EXCLUDE_FROM_ALL relacy_schedules.cc)
 target_include_directories(relacy_schedules SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
 set_target_properties(relacy_schedules PROPERTIES CXX_STANDARD 20)

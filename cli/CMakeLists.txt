@@ -7,8 +7,8 @@ target_link_libraries(waitlab_server_client PUBLIC waitlab_trace
                       PRIVATE absl::strings PostgreSQL::PostgreSQL)
 
 file(GLOB commands CONFIGURE_DEPENDS *_command.cc)
-waitlab_executable(waitlab ${commands} campaign_limits.cc flags.cc main.cc)
-target_link_libraries(waitlab PRIVATE waitlab_files waitlab_report waitlab_replay waitlab_ring
+waitlab_executable(waitlab ${commands} campaign_flags.cc flags.cc main.cc)
+target_link_libraries(waitlab PRIVATE waitlab_files waitlab_report waitlab_model
                                       waitlab_builtin waitlab_server_client CLI11::CLI11 ZLIB::ZLIB)
 add_dependencies(waitlab pg_waitlab waitlab_stager)
 target_compile_definitions(waitlab PRIVATE ZLIB_CONST WAITLAB_VERSION="${PROJECT_VERSION}"
@@ -16,3 +16,4 @@ target_compile_definitions(waitlab PRIVATE ZLIB_CONST WAITLAB_VERSION="${PROJECT
 # One unit, because CLI11 is slow to compile.
 set_target_properties(waitlab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                          UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+waitlab_optimise_lightly(waitlab)

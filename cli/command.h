@@ -36,7 +36,6 @@ Enum named(const std::vector<std::string>& names, const std::string& name) {
 // Flags that several commands have.
 void add_traces(CLI::App& app, std::vector<std::string>& paths);
 void add_format(CLI::App& app, std::string& format, bool has_csv = false);
-void add_subject(CLI::App& app, std::string& path);
 void add_pictures(CLI::App& app, std::string& html_path, std::string& perfetto_path);
 
 // What the command line calls each sim::Focus. The fuzz targets have the same names.

@@ -1,14 +1,10 @@
-#include <sched.h>
-
 #include <filesystem>
 
-#include "cli/campaign_limits.h"
+#include "cli/campaign_flags.h"
 #include "report/campaign_reports.h"
 #include "report/text.h"
-#include "sim/campaign/reproduce.h"
-#include "sim/campaign/shrink.h"
 #include "sim/scenario/parse.h"
-#include "sim/subject/loader.h"
+#include "sim/search/shrink.h"
 
 namespace waitlab::cli {
 namespace {
@@ -18,8 +14,7 @@ const std::vector<std::string> kStrategyNames = {"mixed", "random", "pct", "exha
 
 struct ExploreFlags {
   std::string path;
-  CampaignLimits limits;
-  std::optional<uint32_t> job_count;
+  CampaignFlags campaign;
   std::string strategy = "mixed";
   uint32_t preemptions_max = 2;
   uint32_t stale_loads_max = 1;
@@ -28,17 +23,9 @@ struct ExploreFlags {
   std::string folder = "waitlab-failures";
   bool no_shrink = false;
   std::string format;
-  std::string subject;
-
-  [[nodiscard]] std::string subject_option() const {
-    return subject.empty() ? "" : " --subject " + shell_word(subject);
-  }
+  std::vector<std::string> ignored;
+  HostFlags host;
 };
-
-uint32_t usable_core_count() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 std::string command_for_seed(const ExploreFlags& flags, uint64_t seed) {
   std::string command = "waitlab explore";
@@ -50,81 +37,80 @@ std::string command_for_seed(const ExploreFlags& flags, uint64_t seed) {
     command += absl::StrFormat(" --preemptions %d --stale-loads %d", flags.preemptions_max,
                                flags.stale_loads_max);
   }
-  return command + flags.subject_option();
+  for (const std::string& property : flags.ignored) command += " --ignore " + property;
+  return command + flags.host.words();
 }
 
-// Repeats, shrinks and saves the failure of one seed.
-report::SearchFailure examine_seed(const ExploreFlags& flags, const sim::TrialOptions& trial,
-                                   uint64_t seed) {
-  report::SearchFailure found = {
-      seed,
-      command_for_seed(flags, seed),
-      {"repeatable", "the failure did not repeat; does the subject keep mutable globals?"}};
-  std::optional<sim::Failure> failure = sim::reproduce_trial(sim::Choices(seed), trial);
-  try {
-    // Either the scenario cannot be run at all, which this throws for, or the subject has state.
-    if (!failure) sim::run_trial(sim::Choices(seed), trial);
-  } catch (const InputError& error) {
-    throw InputError(flags.path.empty() ? flags.subject : input_name(flags.path), 0, error.what());
+// A name that holds no other failure.
+std::string file_for(const std::string& stem, const std::string& text) {
+  for (int number = 1;; ++number) {
+    std::string file = stem + (number == 1 ? "" : "-" + std::to_string(number)) + ".scn";
+    if (!std::filesystem::is_regular_file(file) || read_file(file, SIZE_MAX) == text) return file;
   }
+}
+
+report::SearchFailure shrink_and_save(const ExploreFlags& flags, const sim::Campaign& campaign,
+                                      sim::Host& host, uint64_t seed, sim::Failure failure) {
+  report::SearchFailure found = {seed, command_for_seed(flags, seed), failure.violation};
   (flags.format == "json" ? std::cerr : std::cout)
       << "seed " << seed << " fails; replay it with: " << report::printable(found.replay_command)
       << std::endl;
-  if (!failure) return found;
-  if (!flags.no_shrink) {
-    failure = sim::shrink_failure(*failure, *trial.subject, CampaignLimits::is_interrupted);
-  }
-  found.violation = {std::string(failure->violation.name()), failure->violation.detail};
-  found.scenario = sim::print_failure(*failure);
+  if (failure.scenario.actors.empty()) return found;
+  if (!flags.no_shrink) failure = sim::shrink_failure(failure, host, campaign);
+  clear_progress();
+  found.violation = failure.violation;
+  found.scenario = sim::print_failure(failure);
   if (flags.no_shrink) return found;
 
-  found.file = absl::StrFormat("%s/%s-%d.scn", flags.folder, found.violation.invariant, seed);
-  found.run_command = "waitlab run " + shell_word(found.file) + flags.subject_option();
+  found.file = file_for(absl::StrFormat("%s/%s-%d", flags.folder, found.violation.property, seed),
+                        found.scenario);
+  found.run_command = "waitlab run " + shell_word(found.file) + flags.host.words();
   std::error_code ignored;  // Writing the file gives the better message.
   std::filesystem::create_directories(flags.folder, ignored);
   write_file(found.file, found.scenario);
   return found;
 }
 
-ExitStatus explore(ExploreFlags& flags) {
-  sim::TrialOptions trial = {.subject = &sim::load_subject(flags.subject),
-                             .focus = named<sim::Focus>(kFocusNames, flags.focus),
-                             .search = named<sim::Search>(kStrategyNames, flags.strategy),
-                             .bounds = {flags.preemptions_max, flags.stale_loads_max}};
+ExitStatus explore(const ExploreFlags& flags) {
+  const std::unique_ptr<sim::Host> host = flags.host.make_host();
+  sim::TrialOptions trial = {
+      .host = host.get(),
+      .focus = named<sim::Focus>(kFocusNames, flags.focus),
+      .search = named<sim::Search>(kStrategyNames, flags.strategy),
+      .bounds = {flags.preemptions_max, flags.stale_loads_max},
+      .counts = [&](const std::string& it) { return std::ranges::count(flags.ignored, it) == 0; }};
   sim::Scenario scenario;
   if (!flags.path.empty()) {
     const std::string name = input_name(flags.path);
     scenario = sim::parse_scenario(read_file(flags.path, sim::kScenarioBytesMax), name);
-    if (scenario.is_workload())
-      throw InputError(name, 0, "a workload cannot be searched, only run");
-    if (scenario.slot_count() > sim::kSearchThreadsMax) {
-      throw InputError(name, 0, "a search takes at most 8 clients, processes and workers");
-    }
+    if (const std::string why = sim::obstacle_to_search(scenario); !why.empty())
+      throw InputError(name, 0, why);
     trial.scenario = &scenario;
+    trial.draws_seed = true;
   }
-  // An exhaustive search of one file draws on no seed, so one is enough.
   const bool is_exhaustive = trial.search == sim::Search::kExhaustive;
-  CampaignLimits& limits = flags.limits;
-  limits.start(is_exhaustive ? 1 : 10'000);
-  report::ExploreReport found = {
-      .first_seed = limits.first_seed(),
-      .is_exhaustive = is_exhaustive,
-      .can_reach_all_probes = flags.path.empty() && flags.focus == "run" && flags.subject.empty()};
-  const auto on_failure = [&](uint64_t seed) {
-    limits.clear_progress();
-    found.failures.push_back(examine_seed(flags, trial, seed));
-    if (flags.format == "text") print_text(found.failures.back(), std::cout);
-  };
-  found.tally = sim::explore(
-      {.trial = trial,
-       .first_seed = limits.first_seed(),
-       .last_seed = is_exhaustive && !flags.path.empty() ? limits.first_seed() : limits.last_seed(),
-       .job_count = flags.job_count.value_or(usable_core_count()),
-       .failures_max = flags.failures_max,
-       .on_progress = [&](const auto& so_far) { return limits.go_on(so_far.seed_count, "run"); },
-       .on_failure = on_failure});
-  limits.clear_progress();
-  found.interrupted = CampaignLimits::is_interrupted();
+  sim::Campaign campaign = flags.campaign.start(is_exhaustive ? 1 : 10'000);
+  campaign.failures_max = flags.failures_max;
+  // An exhaustive search of one file has no other seed to try.
+  if (is_exhaustive && trial.scenario != nullptr)
+    campaign.last = campaign.first, trial.draws_seed = false;
+  report::ExploreReport found = {.first_seed = campaign.first,
+                                 .is_exhaustive = is_exhaustive,
+                                 .can_reach_all_probes = flags.path.empty() &&
+                                                         flags.focus == "run" &&
+                                                         flags.host.is_built_in()};
+  try {
+    found.tally = sim::explore(campaign, trial, [&](uint64_t seed, const sim::Failure& failure) {
+      clear_progress();
+      found.failures.push_back(shrink_and_save(flags, campaign, *host, seed, failure));
+      if (flags.format == "text") print_text(found.failures.back(), std::cout);
+    });
+  } catch (const InputError& error) {
+    if (flags.path.empty() || !found.failures.empty()) throw;
+    throw InputError(input_name(flags.path), 0, error.what());
+  }
+  clear_progress();
+  found.interrupted = sim::is_interrupted();
   flags.format == "json" ? print_json(found, std::cout) : print_text(found, std::cout);
   return found.failures.empty() ? ExitStatus::kSuccess : ExitStatus::kCheckFailed;
 }
@@ -132,7 +118,7 @@ ExitStatus explore(ExploreFlags& flags) {
 }  // namespace
 
 Action explore_command(CLI::App& app) {
-  app.description("Search schedules and faults for a broken invariant; shrink and save failures");
+  app.description("Search schedules and faults for a violated property; shrink and save failures");
   app.footer(
       "waitlab explore --time 30s\n"
       "waitlab explore --seeds 1..1000000 --subject ./my_recorder.so\n"
@@ -140,9 +126,7 @@ Action explore_command(CLI::App& app) {
   const auto flags = std::make_shared<ExploreFlags>();
   app.add_option("SCENARIO", flags->path,
                  "Search this file's schedules (default: generate scenarios)");
-  flags->limits.declare(app);
-  app.add_option("--jobs", flags->job_count, "Worker processes (default: one for each core)")
-      ->transform(whole_number(1, 1024));
+  flags->campaign.declare(app);
   app.add_option("--strategy", flags->strategy, "How to choose schedules")
       ->transform(one_of(kStrategyNames));
   app.add_option("--preemptions", flags->preemptions_max, "The exhaustive search's bound on these")
@@ -153,10 +137,16 @@ Action explore_command(CLI::App& app) {
       ->transform(one_of(kFocusNames));
   app.add_option("--max-failures", flags->failures_max, "Stop after this many")
       ->transform(whole_number(1, 1000));
+  std::vector<std::string> names;
+  for (const sim::Property& property : sim::properties()) names.push_back(property.name);
+  app.add_option("--ignore", flags->ignored, "Count violations of these properties, and search on")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(one_of(names).description("PROPERTY,..."));
   app.add_option("--out", flags->folder, "Where failures are saved")->type_name("FOLDER");
   app.add_flag("--no-shrink", flags->no_shrink, "Report failures as found, and save nothing");
   add_format(app, flags->format);
-  add_subject(app, flags->subject);
+  flags->host.declare(app);
   return [flags] { return explore(*flags); };
 }
 

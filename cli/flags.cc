@@ -41,11 +41,6 @@ void add_format(CLI::App& app, std::string& format, bool has_csv) {
       ->transform(has_csv ? one_of({"text", "json", "csv"}) : one_of({"text", "json"}));
 }
 
-void add_subject(CLI::App& app, std::string& path) {
-  app.add_option("--subject", path, "Test this recorder and not the built-in one")
-      ->type_name("LIB");
-}
-
 void add_pictures(CLI::App& app, std::string& html_path, std::string& perfetto_path) {
   app.add_option("--html", html_path, "Also write a self-contained page with a timeline")
       ->type_name("OUT");

@@ -3,7 +3,8 @@
 #include "cli/command.h"
 #include "hooks/trace/trace_writer.h"
 #include "report/replay_report.h"
-#include "sim/replay/replay.h"
+#include "sim/model/model_host.h"
+#include "sim/subject/loader.h"
 
 namespace waitlab::cli {
 namespace {
@@ -20,7 +21,7 @@ ExitStatus replay(const ReplayFlags& flags) {
                      std::to_string(std::bit_ceil(flags.ring_records)));
   }
   report::ReplayReport found = {.given = read_traces(flags.paths)};
-  found.held = sim::replay_trace(found.given, flags.ring_records);
+  found.held = sim::ModelHost(sim::load_subject("")).replay(found.given, flags.ring_records);
   if (flags.format == "csv") write_trace_csv(found.held, std::cout);
   if (flags.format == "json") print_json(found, std::cout);
   if (flags.format == "text") print_text(found, std::cout);

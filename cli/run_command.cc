@@ -1,12 +1,10 @@
 #include <absl/strings/str_split.h>
 
-#include "cli/command.h"
-#include "hooks/trace/duration.h"
+#include "cli/campaign_flags.h"
 #include "hooks/trace/trace_writer.h"
 #include "report/builders.h"
 #include "report/page/page.h"
 #include "sim/scenario/parse.h"
-#include "sim/subject/loader.h"
 
 namespace waitlab::cli {
 namespace {
@@ -22,7 +20,7 @@ struct RunFlags {
   std::string format;
   size_t line_limit = 100;
   bool updates = false;
-  std::string subject;
+  HostFlags host;
   report::RunRequest request;
 
   // How many of the three output files have this path.
@@ -75,15 +73,12 @@ ExitStatus show_run(const report::RunReport& found, const RunFlags& flags) {
     flags.format == "json" ? print_json(found, std::cout)
                            : print_text(found, line_limit, std::cout);
   }
-  return found.unmet.empty() && !found.violation ? ExitStatus::kSuccess : ExitStatus::kCheckFailed;
+  return found.unmet.empty() && !found.findings.failure() ? ExitStatus::kSuccess
+                                                          : ExitStatus::kCheckFailed;
 }
 
 ExitStatus show_workload(const report::WorkloadReport& found, const RunFlags& flags) {
-  const report::VariantReport& first = found.variants.front();
-  std::string title = input_title(flags.path) + ", " + first.name;
-  if (first.judged_ns != first.run_ns) {
-    title += " (owners are judged for the first " + format_duration(first.judged_ns) + ")";
-  }
+  const std::string title = input_title(flags.path) + ", " + found.variants.front().name;
   if (found.recording) write_outputs(*found.recording, title, flags);
   if (flags.outputs_at("-") == 0) {
     if (flags.explains) print_text(found.recording->explained, 3, std::cout);
@@ -98,14 +93,18 @@ ExitStatus run(const RunFlags& flags) {
   report::RunRequest request = flags.request;
   request.file_name = input_name(flags.path);
   const auto scenarios = scenarios_to_run(sim::parse_scenario(text, request.file_name), flags);
-  request.subject = &sim::load_subject(flags.subject);
+  const std::unique_ptr<sim::Host> host = flags.host.make_host();
+  request.host = host.get();
   request.keeps_recording = flags.explains || flags.outputs_at("") < 3;
+  request.keeps_lanes = !flags.html.empty() || !flags.perfetto.empty();
   if (flags.updates) request.text_to_update = text;
 
   for (const sim::Scenario& scenario : scenarios) {
-    const auto fatal = flags.subject.empty() ? std::nullopt : try_in_isolation(scenario, request);
+    const auto fatal =
+        flags.host.is_built_in() ? std::nullopt : try_in_isolation(scenario, request);
     if (!fatal) continue;
-    flags.format == "json" ? print_json(*fatal, std::cout) : print_text(*fatal, std::cout);
+    flags.format == "json" ? report::print_json(*fatal, std::cout)
+                           : report::print_text(*fatal, std::cout);
     return ExitStatus::kCheckFailed;
   }
   return scenarios[0].is_workload()
@@ -124,10 +123,11 @@ Action run_command(CLI::App& app) {
       "waitlab run waitlab-failures/record-intact-17.scn --subject ./my_recorder.so");
   const auto flags = std::make_shared<RunFlags>();
   app.add_option("SCENARIO", flags->path, "A scenario file; - is standard input")->required();
-  app.add_option("--seed", flags->request.seed, "Decides every duration that is not fixed")
+  app.add_option("--seed", flags->request.seed,
+                 "Decides every duration that is not fixed (default: the file's, or 0)")
       ->transform(whole_number(0, UINT64_MAX));
   app.add_option("--server", flags->server, "Model this version, whatever the file says")
-      ->transform(one_of({"15", "18"}));
+      ->transform(server_version());
   app.add_option("--trace", flags->trace, "Also write what the rings hold")->type_name("OUT.csv");
   add_pictures(app, flags->html, flags->perfetto);
   app.add_option("--variant", flags->variant_names, "Run only these variants of a workload")
@@ -143,7 +143,7 @@ Action run_command(CLI::App& app) {
   app.add_option("--rule-command", flags->request.rule_command,
                  "Also judge a shell command that reads trace CSV and writes attribution CSV")
       ->type_name("COMMAND");
-  add_subject(app, flags->subject);
+  flags->host.declare(app);
   return [flags] { return run(*flags); };
 }
 

@@ -1,11 +1,8 @@
-#include "cli/command.h"
+#include "cli/campaign_flags.h"
 #include "report/campaign_reports.h"
-#include "sim/campaign/attribution_trial.h"
-#include "sim/campaign/reproduce.h"
-#include "sim/campaign/shrink.h"
-#include "sim/ring/ring_trial.h"
 #include "sim/scenario/parse.h"
-#include "sim/subject/loader.h"
+#include "sim/search/reproduce.h"
+#include "sim/search/shrink.h"
 
 namespace waitlab::cli {
 namespace {
@@ -15,80 +12,63 @@ struct ShrinkFlags {
   std::string focus;
   std::string out = "-";
   std::string format;
-  std::string subject;
+  HostFlags host;
 };
 
-std::optional<sim::Failure> shrink(const std::optional<sim::Failure>& failure,
-                                   const waitlab_subject& subject) {
-  if (!failure) return std::nullopt;
-  return sim::shrink_failure(*failure, subject, [] { return false; });
-}
-
 // The attribution target also cuts the trace, which a scenario cannot say. Its detail does.
-std::optional<sim::Failure> shrink_attribution_input(sim::Choices choices,
-                                                     const waitlab_subject& subject) {
-  const sim::AttributionCase drawn = sim::draw_attribution_case(choices);
-  if (auto failure = sim::reproduce(drawn.exchange, {.subject = &subject})) {
-    return shrink(failure, subject);
-  }
-  const sim::Findings findings = sim::run_attribution_case(drawn, subject);
-  if (!findings.violation) return std::nullopt;
-  sim::Hunter hunter(sim::exact_rule(), subject);
-  hunter.examine(drawn.exchange, drawn.cut_seed);
-  const std::vector<sim::MistakeClass> found = hunter.finish();
-  if (found.empty()) return sim::Failure{*findings.violation, drawn.exchange};
-  return sim::Failure{{findings.violation->invariant, found[0].mistake.summary}, found[0].example};
-}
-
-// An empty `focus` tries each fuzz target.
-std::optional<sim::Failure> shrink_input(sim::Choices choices, const std::string& focus,
-                                         const waitlab_subject& subject) {
-  const auto may_be_from = [&](const std::string& name) { return focus.empty() || focus == name; };
-  for (const std::string& name : kFocusNames) {
-    if (!may_be_from(name)) continue;
-    const auto options = sim::fuzzing_options(subject, named<sim::Focus>(kFocusNames, name));
-    if (auto failure = sim::reproduce_trial(choices, options)) return shrink(failure, subject);
-  }
-  if (may_be_from("attribution")) {
-    if (auto failure = shrink_attribution_input(choices, subject)) return failure;
-  }
-  if (!may_be_from("ring")) return std::nullopt;
-  // Last, since this is a new search and not a replay: the bare ring's schedule does not carry
-  // over.
-  const sim::Scenario scenario = sim::ring_trial_scenario(choices);
-  return shrink(sim::reproduce(scenario, {.subject = &subject, .seed_count = 20'000}), subject);
+std::optional<sim::Failure> shrink_attribution_input(sim::Choices choices, sim::Host& host) {
+  const sim::AttributionCase drawn(choices);
+  const sim::HuntResult found =
+      sim::hunt({.first = 1, .last = 1}, host, sim::exact_rule(), [&](uint64_t) {
+        return sim::Exchange{drawn.exchange, drawn.cut_seed};
+      });
+  if (found.kinds.empty()) return std::nullopt;
+  const auto& [mistake, count, example] = found.kinds[0];
+  return sim::Failure{{mistake.name, mistake.summary}, example};
 }
 
 std::optional<sim::Scenario> as_scenario(const std::string& contents, const std::string& name) try {
   sim::Scenario scenario = sim::parse_scenario(contents, name);
-  if (scenario.is_workload()) throw InputError(name, 0, "a workload cannot be shrunk, only run");
-  if (scenario.slot_count() <= sim::kSearchThreadsMax) return scenario;
-  throw InputError(name, 0, "shrinking takes at most 8 clients, processes and workers");
+  if (const std::string why = sim::obstacle_to_search(scenario); !why.empty())
+    throw InputError(name, 0, why);
+  return scenario;
 } catch (const InputError&) {
   if (name.ends_with(".scn")) throw;
   return std::nullopt;
 }
 
-ExitStatus shrink_file(const ShrinkFlags& flags) {
-  const waitlab_subject& subject = sim::load_subject(flags.subject);
-  const std::string name = input_name(flags.path);
-  const std::string contents = read_file(flags.path, sim::kScenarioBytesMax);
-  const std::vector<uint8_t> bytes(contents.begin(), contents.end());
+std::optional<sim::Failure> shrink_contents(const std::string& contents, const std::string& name,
+                                            const std::string& focus, sim::Host& host) {
   std::optional<sim::Failure> failure;
   if (const std::optional<sim::Scenario> scenario = as_scenario(contents, name)) {
-    failure = shrink(sim::reproduce(*scenario, {.subject = &subject, .seed_count = 2000}), subject);
+    failure = sim::reproduce({.host = &host, .scenario = &*scenario}, {.count = 2000});
   }
   // A few bytes of a fuzzer's can happen to be a scenario, such as an empty one.
-  if (!failure && !name.ends_with(".scn")) {
-    failure = shrink_input(sim::Choices(bytes), flags.focus, subject);
+  const auto may_be_from = [&](const std::string& target) {
+    return !failure && !name.ends_with(".scn") && (focus.empty() || focus == target);
+  };
+  const std::vector<uint8_t> bytes(contents.begin(), contents.end());
+  for (const std::string& target : kFocusNames) {
+    if (!may_be_from(target)) continue;
+    failure = sim::reproduce_trial(
+        sim::Choices(bytes),
+        {.host = &host, .focus = named<sim::Focus>(kFocusNames, target), .schedules_max = 1});
   }
-  if (!failure) {
+  if (may_be_from("attribution")) return shrink_attribution_input(sim::Choices(bytes), host);
+  if (failure) failure = sim::shrink_failure(*failure, host, {.show_progress = show_progress});
+  return failure;
+}
+
+ExitStatus shrink_file(const ShrinkFlags& flags) {
+  const std::unique_ptr<sim::Host> host = flags.host.make_host();
+  const std::string name = input_name(flags.path);
+  const auto failure =
+      shrink_contents(read_file(flags.path, sim::kScenarioBytesMax), name, flags.focus, *host);
+  clear_progress();
+  if (!failure)
     throw InputError(name, 0,
-                     "it breaks no invariant, so there is nothing to shrink; is --subject right?");
-  }
-  const report::ShrinkReport found = {
-      {std::string(failure->violation.name()), failure->violation.detail},
-      sim::print_failure(*failure)};
+                     "it violates no property, so there is nothing to shrink; is --subject right?");
+  const report::ShrinkReport found = {failure->violation, sim::print_failure(*failure)};
   if (flags.format == "text" || flags.out != "-") write_file(flags.out, found.scenario);
   if (flags.format == "json") print_json(found, std::cout);
   return ExitStatus::kSuccess;
@@ -110,7 +90,7 @@ Action shrink_command(CLI::App& app) {
       ->transform(one_of(targets));
   app.add_option("--out", flags->out, "Write the scenario here")->type_name("OUT.scn");
   add_format(app, flags->format);
-  add_subject(app, flags->subject);
+  flags->host.declare(app);
   return [flags] { return shrink_file(*flags); };
 }
 

@@ -3,12 +3,11 @@
 set(WAITLAB_ABSEIL_SOURCE "" CACHE PATH
     "Build Abseil from this source folder instead of using the system's, as libc++ requires")
 
-# The simulator and the fuzz targets do without Abseil.
 if(WAITLAB_ABSEIL_SOURCE)
   set(ABSL_PROPAGATE_CXX_STD ON)
   set(CMAKE_CXX_STANDARD 20)
   add_subdirectory(${WAITLAB_ABSEIL_SOURCE} abseil EXCLUDE_FROM_ALL SYSTEM)
-elseif(WAITLAB_CLI OR WAITLAB_TESTS)
+else()
   find_package(absl REQUIRED)
 endif()
 

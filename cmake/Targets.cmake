@@ -25,3 +25,10 @@ function(waitlab_executable target)
   add_executable(${target} ${ARGN})
   waitlab_configure(${target})
 endfunction()
+
+# For code in which little time is spent, and which compiles in half the time this way.
+function(waitlab_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
+  endforeach()
+endfunction()

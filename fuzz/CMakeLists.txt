@@ -1,8 +1,8 @@
 set(WAITLAB_FUZZ_ENGINE "" CACHE STRING
     "Links a fuzzing engine, as -fsanitize=fuzzer does. Without one, fuzz targets only replay")
 
-waitlab_library(waitlab_fuzz analyses.cc harness.cc whole_run.cc)
-target_link_libraries(waitlab_fuzz PUBLIC waitlab_campaign)
+waitlab_library(waitlab_fuzz analyses.cc harness.cc)
+target_link_libraries(waitlab_fuzz PUBLIC waitlab_model waitlab_search)
 if(WAITLAB_FUZZ_ENGINE)
   separate_arguments(engine NATIVE_COMMAND "${WAITLAB_FUZZ_ENGINE}")
   target_link_libraries(waitlab_fuzz INTERFACE ${engine})
@@ -14,10 +14,10 @@ endif()
 # The test-bed's own branches are no guide to the code under test, and tracing them is most of a
 # run's cost. Its probes speak for it. Comparisons help only where the input is text.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
-  foreach(target waitlab_engine waitlab_subject waitlab_server waitlab_check waitlab_campaign)
+  foreach(target waitlab_engine waitlab_subject waitlab_history waitlab_model waitlab_check waitlab_search)
     target_compile_options(${target} PRIVATE -fno-sanitize=fuzzer-no-link)
   endforeach()
-  foreach(target waitlab_builtin waitlab_attribute waitlab_scenario waitlab_ring waitlab_fuzz)
+  foreach(target waitlab_builtin waitlab_attribute waitlab_scenario waitlab_fuzz)
     target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp,indirect-calls)
   endforeach()
 endif()
@@ -29,10 +29,10 @@ endif()
 
 add_custom_target(fuzzers)
 
-# waitlab_fuzzer(NAME SOURCE [LIBRARY...]) builds NAME_fuzzer, and tests it on corpus/fuzz/NAME.
+# waitlab_fuzzer(NAME SOURCE) builds NAME_fuzzer, and tests it on corpus/fuzz/NAME.
 function(waitlab_fuzzer name source)
   waitlab_executable(${name}_fuzzer ${source})
-  target_link_libraries(${name}_fuzzer PRIVATE waitlab_fuzz waitlab_builtin ${ARGN})
+  target_link_libraries(${name}_fuzzer PRIVATE waitlab_fuzz waitlab_builtin)
   set_target_properties(${name}_fuzzer PROPERTIES UNITY_BUILD OFF)
   add_dependencies(fuzzers ${name}_fuzzer)
   if(WAITLAB_FUZZ_ENGINE)
@@ -51,8 +51,8 @@ endfunction()
 waitlab_run_fuzzer(run kEverything)
 waitlab_run_fuzzer(hooks kHooks)
 waitlab_run_fuzzer(io kIo)
-waitlab_fuzzer(lifecycle lifecycle_fuzzer.cc)
-waitlab_fuzzer(ring ring_fuzzer.cc waitlab_ring)
+waitlab_run_fuzzer(lifecycle kLifecycle)
+waitlab_run_fuzzer(ring kRing)
 waitlab_fuzzer(attribution attribution_fuzzer.cc)
 waitlab_fuzzer(scenario scenario_fuzzer.cc)
-waitlab_fuzzer(trace trace_fuzzer.cc waitlab_replay)
+waitlab_fuzzer(trace trace_fuzzer.cc)

@@ -3,7 +3,7 @@
 #include "fuzz/analyses.h"
 #include "fuzz/harness.h"
 #include "hooks/trace/trace_limits.h"
-#include "sim/campaign/attribution_trial.h"
+#include "sim/search/trial.h"
 
 namespace waitlab::fuzz {
 namespace {
@@ -67,8 +67,8 @@ Trace draw_arbitrary_trace(sim::Choices choices) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace waitlab;
   const sim::Choices choices({data, size});
-  fuzz::report(
-      sim::run_attribution_case(sim::draw_attribution_case(choices), *waitlab_get_subject()));
+  const sim::Findings findings = sim::AttributionCase(choices).check(fuzz::linked_host());
+  fuzz::report(findings.probes, findings.failure());
   fuzz::check_analyses(fuzz::draw_arbitrary_trace(choices));
   return 0;
 }

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "sim/subject/loader.h"
+
 namespace waitlab::fuzz {
 namespace {
 
@@ -28,14 +30,23 @@ void fail(std::string_view what) {
   std::abort();
 }
 
-void report(const sim::Findings& findings) {
+sim::ModelHost& linked_host() try {
+  static sim::ModelHost host(sim::load_subject(""));
+  return host;
+} catch (const InputError& error) {
+  // No input is to blame.
+  std::fprintf(stderr, "%s\n", error.what());
+  std::_Exit(2);
+}
+
+void report(sim::ProbeSet probes, const std::optional<sim::Violation>& violation) {
   static constexpr auto kReach =
       probe_functions(std::make_index_sequence<sim::kProbeNames.size()>());
-  for (sim::ProbeSet left = findings.probes; left != 0; left &= left - 1) {
+  for (sim::ProbeSet left = probes; left != 0; left &= left - 1) {
     kReach[std::countr_zero(left)]();
   }
-  if (!findings.violation) return;
-  fail(std::string(findings.violation->name()) + ": " + findings.violation->detail +
+  if (!violation) return;
+  fail(violation->property + ": " + violation->detail +
        "\nturn the saved input into a scenario with: waitlab shrink FILE [--subject LIB]");
 }
 

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "sim/check/invariants.h"
+#include "sim/check/property.h"
+#include "sim/model/model_host.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 
@@ -18,7 +19,10 @@ inline void require(bool holds, std::string_view what_is_wrong) {
   if (!holds) fail(what_is_wrong);
 }
 
-// Shows the engine which probes a run reached, and fails if it broke an invariant.
-void report(const sim::Findings& findings);
+// The model, with whichever subject is linked in.
+sim::ModelHost& linked_host();
+
+// Shows the engine which probes a run reached, and fails if it violated a property.
+void report(sim::ProbeSet probes, const std::optional<sim::Violation>& violation);
 
 }  // namespace waitlab::fuzz

@@ -9,7 +9,6 @@
 #include "hooks/trace/input_error.h"
 #include "hooks/trace/trace_reader.h"
 #include "hooks/trace/trace_writer.h"
-#include "sim/replay/replay.h"
 
 namespace waitlab::fuzz {
 namespace {
@@ -65,7 +64,7 @@ void check_trace_text(std::string_view text) {
   if (!trace) return;
   require(have_same_rows(*trace, *in_pieces), "chunking changes the rows");
   check_round_trip(*trace);
-  require(have_same_rows(*trace, sim::replay_trace(*trace, 1 << 20)), "replay changes the rows");
+  require(have_same_rows(*trace, linked_host().replay(*trace, 1 << 20)), "replay changes the rows");
   check_analyses(*trace);
 }
 

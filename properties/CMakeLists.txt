@@ -10,6 +10,7 @@ function(waitlab_test target)
   target_compile_definitions(${target} PRIVATE WAITLAB_CORPUS_DIR="${PROJECT_SOURCE_DIR}/corpus")
   # Test bodies compile several times faster unoptimised; the code under test keeps its flags.
   target_compile_options(${target} PRIVATE -O0)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=${WAITLAB_TEST_SEED}")
 endfunction()
@@ -27,7 +28,7 @@ add_subdirectory(subject)
 add_subdirectory(trace)
 add_subdirectory(workload)
 
-# Every scenario in the corpus is a test: its expectations and every invariant must hold.
+# Every scenario in the corpus is a test: its expectations and every property must hold.
 file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/corpus
      ${PROJECT_SOURCE_DIR}/corpus/*.scn)
 foreach(scenario IN LISTS scenarios)

@@ -7,10 +7,10 @@ add_custom_command(
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc page/*.cc)
 waitlab_library(waitlab_report ${sources} page_assets.cc)
-target_link_libraries(waitlab_report PUBLIC waitlab_attribute waitlab_campaign waitlab_conform
+target_link_libraries(waitlab_report PUBLIC waitlab_attribute waitlab_conform
                       absl::strings absl::str_format absl::time nlohmann_json::nlohmann_json)
 
-# The renderers are one unit, because the JSON library is slow to compile. The two files that are
-# left out do without it, and change for other reasons: with sim/, and with the page's scripts.
+# One unit, because the JSON library is slow to compile. The page's scripts change more often.
 set_target_properties(waitlab_report PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(builders.cc page_assets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(page_assets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+waitlab_optimise_lightly(waitlab_report)

@@ -1,24 +1,25 @@
-// Runs scenarios and turns what happened into reports. Nothing else in report/ knows of sim/.
+// Runs scenarios and turns what happened into reports.
 // A run that is over a limit throws InputError.
 #pragma once
 
 #include "report/workload_report.h"
-#include "sim/server/simulate.h"
+#include "sim/history/host.h"
 
 namespace waitlab::report {
 
 struct RunRequest {
   std::string file_name;  // For messages.
-  const waitlab_subject* subject = nullptr;
-  uint64_t seed = 0;
+  sim::Host* host = nullptr;
+  std::optional<uint64_t> seed;
   std::string rule_command;  // Unless it is empty, this shell command is judged as a third rule.
   bool keeps_steps = false;  // For a short scenario.
-  bool keeps_recording = false;               // For a workload; a short scenario always does.
+  bool keeps_recording = false;  // These two are for a workload; a short scenario always does.
+  bool keeps_lanes = false;
   std::optional<std::string> text_to_update;  // The scenario's, to rewrite unmet expectations.
 };
 
 // Someone else's subject may crash or hang, so this tries it out of harm's way.
-std::optional<Violation> try_in_isolation(sim::Scenario scenario, const RunRequest& request);
+std::optional<Violation> try_in_isolation(const sim::Scenario& scenario, const RunRequest& request);
 
 RunReport build_run_report(const sim::Scenario& scenario, const RunRequest& request);
 

@@ -81,6 +81,18 @@ void print_text(const ExploreReport& report, std::ostream& out) {
   if (report.is_exhaustive) {
     out << count_of(tally.exhausted_count, "scenario") << " exhausted within the bounds\n";
   }
+  if (tally.over_limit_count != 0)
+    out << count_of(tally.over_limit_count, "run") << " over a limit, and not checked\n";
+  Cells unchecked;
+  for (size_t i = 0; i < tally.verdicts.size(); ++i) {
+    if (tally.verdicts[i].held + tally.verdicts[i].violated == 0)
+      unchecked.push_back(sim::properties()[i].name);
+  }
+  out << tally.verdicts.size() - unchecked.size() << " of " << tally.verdicts.size()
+      << " properties checked";
+  if (!unchecked.empty() && report.failures.empty())
+    out << "; never " << absl::StrJoin(unchecked, ", ");
+  out << '\n';
   Cells missed;
   for (size_t probe = 0; probe < tally.probes.size(); ++probe) {
     if (tally.probes[probe] == 0) missed.emplace_back(sim::kProbeNames[probe]);
@@ -97,11 +109,19 @@ void print_json(const ExploreReport& report, std::ostream& out) {
   for (size_t probe = 0; probe < sim::kProbeNames.size(); ++probe) {
     probes[std::string(sim::kProbeNames[probe])] = report.tally.probes[probe];
   }
+  Json properties;
+  for (size_t i = 0; i < report.tally.verdicts.size(); ++i) {
+    const auto [held, violated, unchecked] = report.tally.verdicts[i];
+    properties[sim::properties()[i].name] = {
+        {"held", held}, {"violated", violated}, {"unchecked", unchecked}};
+  }
   print_document({{"runs", report.tally.seed_count},
                   {"schedules", report.tally.schedule_count},
                   {"exhausted", report.tally.exhausted_count},
                   {"interrupted", report.interrupted},
                   {"failures", json_list(report.failures, search_failure_json)},
+                  {"over_limit", report.tally.over_limit_count},
+                  {"properties", properties},
                   {"probes", probes},
                   {"digest", format_digest(report.tally.digest)}},
                  out);
@@ -124,7 +144,10 @@ void print_text(const HuntReport& report, std::ostream& out) {
   out << count_of(report.kinds.size(), "kind") << " of mistake, " << new_count << " new, in "
       << count_of(report.exchange_count, "exchange") << " with "
       << count_of(report.wait_count, "wait") << ": " << format_duration(report.wrong_ns)
-      << " wrong, " << format_duration(report.unknown_ns) << " unattributed\n";
+      << " wrong, " << format_duration(report.unknown_ns) << " unattributed"
+      << (report.interrupted ? ", interrupted\n" : "\n");
+  if (report.over_limit_count != 0)
+    out << count_of(report.over_limit_count, "exchange") << " over a limit, and not judged\n";
 }
 
 void print_json(const HuntReport& report, std::ostream& out) {
@@ -132,6 +155,8 @@ void print_json(const HuntReport& report, std::ostream& out) {
                   {"waits", report.wait_count},
                   {"wrong_ns", report.wrong_ns},
                   {"unknown_ns", report.unknown_ns},
+                  {"over_limit", report.over_limit_count},
+                  {"interrupted", report.interrupted},
                   {"classes", json_list(report.kinds, mistake_json)}},
                  out);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "report/run_report.h"
-#include "sim/campaign/explore.h"
-#include "sim/campaign/hunt.h"
 #include "sim/conform/conform.h"
+#include "sim/search/explore.h"
+#include "sim/search/hunt.h"
 
 namespace waitlab::report {
 
@@ -38,22 +38,14 @@ struct ShrinkReport {
 
 void print_json(const ShrinkReport& report, std::ostream& out);
 
-struct HuntReport {
-  uint64_t exchange_count = 0;
-  uint64_t wait_count = 0;
-  int64_t wrong_ns = 0;
-  int64_t unknown_ns = 0;
-  std::vector<sim::MistakeClass> kinds;
+struct HuntReport : sim::HuntResult {
+  bool interrupted = false;
 };
 
 void print_text(const HuntReport& report, std::ostream& out);
 void print_json(const HuntReport& report, std::ostream& out);
 
-struct ConformResult : sim::Conformance {
-  std::string name;
-  bool is_generated = false;
-  std::string scenario;  // If it mismatched.
-};
+using ConformResult = sim::Conformance;
 
 struct ConformReport {
   std::string server_version;

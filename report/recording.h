@@ -5,7 +5,7 @@
 
 namespace waitlab::report {
 
-enum class Judgement : uint8_t { kRight, kUnknown, kWrong };
+enum class Judgement : uint8_t { kRight, kUnknown, kWrong, kUnjudged };
 
 struct Answer {
   uint32_t owner = 0;  // In Recording::owners. 0 for a marker, and for a wait that was not judged.

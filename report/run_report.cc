@@ -102,7 +102,7 @@ void print_steps(const std::vector<RunReport::Step>& steps, std::ostream& out) {
 }
 
 Json wait_json(const Recording& recording, size_t backend, size_t index) {
-  constexpr std::array kJudgements = {"right", "unknown", "wrong"};
+  constexpr std::array kJudgements = {"right", "unknown", "wrong", "unjudged"};
   const Trace& trace = recording.explained.trace;
   const Row& row = trace.backends[backend].rows[index];
   Json wait = {{"pid", trace.backends[backend].pid},
@@ -133,14 +133,14 @@ void print_text(const RunReport& report, size_t line_limit, std::ostream& out) {
         << indented(expected, "  - ") << indented(found, "  + ");
   }
   if (report.met_count != 0) out << count_of(report.met_count, "expectation") << " met\n";
-  if (report.violation) print_text(*report.violation, out);
-  out << (report.violation ? "" : "every invariant holds\n") << "digest "
-      << format_digest(report.digest) << '\n';
+  for (const Violation& violation : report.findings.violations()) print_text(violation, out);
+  print_text(report.findings, out);
+  out << "digest " << format_digest(report.digest) << '\n';
 }
 
 void print_json(const RunReport& report, std::ostream& out) {
   Json failures = Json::array();
-  if (report.violation) failures += violation_json(*report.violation);
+  if (const auto violation = report.findings.failure()) failures += violation_json(*violation);
   for (const auto& [expected, found] : report.unmet) {
     failures += violation_json(
         {"expectation", absl::StrFormat("expected:\n%sfound:\n%s", expected, found)});
@@ -156,12 +156,13 @@ void print_json(const RunReport& report, std::ostream& out) {
   print_document({{"digest", format_digest(report.digest)},
                   {"rules", rules_json(report.rules)},
                   {"failures", failures},
+                  {"properties", properties_json(report.findings)},
                   {"waits", std::move(waits)}},
                  out);
 }
 
 void print_text(const Violation& violation, std::ostream& out) {
-  out << "FAILED " << violation.invariant << ": " << printable(violation.detail) << '\n';
+  out << "FAILED " << violation.property << ": " << printable(violation.detail) << '\n';
 }
 
 void print_json(const Violation& violation, std::ostream& out) {
@@ -169,8 +170,34 @@ void print_json(const Violation& violation, std::ostream& out) {
   print_document({{"digest", nullptr}, {"rules", Json::object()}, {"failures", failures}}, out);
 }
 
+void print_text(const sim::Findings& findings, std::ostream& out) {
+  using enum sim::Verdict::Outcome;
+  for (size_t i = 0; i < findings.verdicts.size(); ++i) {
+    const auto& [outcome, why] = findings.verdicts[i];
+    if (outcome == kUnchecked)
+      out << "NOT CHECKED " << sim::properties()[i].name << ": " << printable(why) << '\n';
+  }
+  const auto count = [&](auto outcome) {
+    return std::ranges::count(findings.verdicts, outcome, &sim::Verdict::outcome);
+  };
+  out << count(kHeld) << " of " << findings.verdicts.size() << " properties held; "
+      << count(kNothingToCheck) << " had nothing to check\n";
+}
+
+Json properties_json(const sim::Findings& findings) {
+  Json all = Json::object();
+  for (size_t i = 0; i < findings.verdicts.size(); ++i) {
+    const sim::Verdict& it = findings.verdicts[i];
+    all[sim::properties()[i].name] = {{"verdict", it.is_held()       ? "held"
+                                                  : it.is_violated() ? "violated"
+                                                                     : "unchecked"},
+                                      {"detail", it.detail}};
+  }
+  return all;
+}
+
 Json violation_json(const Violation& violation) {
-  return {{"invariant", violation.invariant}, {"detail", violation.detail}};
+  return {{"invariant", violation.property}, {"detail", violation.detail}};
 }
 
 Json rules_json(const std::vector<RuleScore>& rules) {

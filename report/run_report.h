@@ -2,13 +2,11 @@
 #pragma once
 
 #include "report/recording.h"
+#include "sim/check/property.h"
 
 namespace waitlab::report {
 
-struct Violation {
-  std::string invariant;
-  std::string detail;
-};
+using sim::Violation;
 
 struct RunReport {
   struct Message {
@@ -39,7 +37,7 @@ struct RunReport {
   size_t met_count = 0;
   std::vector<UnmetExpectation> unmet;
   std::optional<std::string> updated_text;  // The scenario, if its expectations were rewritten.
-  std::optional<Violation> violation;
+  sim::Findings findings;
   uint64_t digest = 0;
 };
 
@@ -51,6 +49,9 @@ void print_json(const RunReport& report, std::ostream& out);
 void print_text(const Violation& violation, std::ostream& out);
 void print_json(const Violation& violation, std::ostream& out);
 
+// How many properties hold, and which could not be checked.
+void print_text(const sim::Findings& findings, std::ostream& out);
+nlohmann::ordered_json properties_json(const sim::Findings& findings);
 nlohmann::ordered_json violation_json(const Violation& violation);
 nlohmann::ordered_json rules_json(const std::vector<RuleScore>& rules);
 

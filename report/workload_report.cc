@@ -125,8 +125,7 @@ void add_trace(Column& column, const VariantReport& variant, const SharedRows& s
 }
 
 void add_rules(Column& column, const VariantReport& variant, const SharedRows& shared) {
-  column.emplace_back("Checked against the truth", "");
-  column.emplace_back("  the first", format_duration(variant.judged_ns));
+  column.emplace_back("Checked against the truth", format_duration(variant.run_ns));
   for (const std::string& name : leading(shared.wrong_ns)) {
     const auto found = std::ranges::find(variant.rules, name, &RuleScore::name);
     const RuleScore rule = found == variant.rules.end() ? RuleScore() : *found;
@@ -203,8 +202,8 @@ Json sampler_json(const VariantReport::Sampler& sampler) {
 Json failures_json(std::span<const VariantReport> variants) {
   Json failures = Json::array();
   for (const VariantReport& variant : variants) {
-    if (!variant.violation) continue;
-    failures.emplace_back(violation_json(*variant.violation))["variant"] = variant.name;
+    const auto violation = variant.findings.failure();
+    if (violation) failures.emplace_back(violation_json(*violation))["variant"] = variant.name;
   }
   return failures;
 }
@@ -223,9 +222,10 @@ Json variant_json(const VariantReport& variant) {
   return {{"name", variant.name},
           {"digest", format_digest(variant.digest)},
           {"run_ns", variant.run_ns},
-          {"judged_ns", variant.judged_ns},
+          {"judged_ns", variant.run_ns},
           {"rules", rules_json(variant.rules)},
           {"failures", failures_json({&variant, 1})},
+          {"properties", properties_json(variant.findings)},
           {"clients",
            {{"requests", request_count},
             {"slow", slow_count},
@@ -255,19 +255,22 @@ void print_text(const WorkloadReport& report, std::ostream& out) {
   print_variants(report.variants, out);
   print_sample_groups(report.variants[0], out);
   out << '\n';
+  sim::Findings all = report.variants[0].findings;
   for (const VariantReport& variant : report.variants) {
-    if (!variant.violation) continue;
-    const auto& [invariant, detail] = *variant.violation;
-    print_text(Violation{invariant + " in " + printable(variant.name), detail}, out);
+    for (const auto& [property, detail] : variant.findings.violations()) {
+      print_text(Violation{property + " in " + printable(variant.name), detail}, out);
+    }
+    for (size_t i = 0; i < all.verdicts.size(); ++i)
+      all.verdicts[i].merge(variant.findings.verdicts[i]);
   }
-  if (!report.failed()) out << "every invariant holds in the part that was checked\n";
+  print_text(all, out);
   out << "digest " << format_digest(report.digest) << '\n';
 }
 
 void print_json(const WorkloadReport& report, std::ostream& out) {
   print_document({{"digest", format_digest(report.digest)},
                   {"rules", rules_json(report.variants[0].rules)},
-                  {"judged_ns", report.variants[0].judged_ns},
+                  {"judged_ns", report.variants[0].run_ns},
                   {"failures", failures_json(report.variants)},
                   {"variants", json_list(report.variants, variant_json)}},
                  out);

@@ -41,9 +41,8 @@ struct VariantReport {
   std::string name;
   uint64_t digest = 0;
   int64_t run_ns = 0;
-  int64_t judged_ns = 0;  // How much of it was checked against the truth.
   std::vector<RuleScore> rules;
-  std::optional<Violation> violation;
+  sim::Findings findings;
   Clients clients;
   uint64_t throttled_period_count = 0;
   Sampler sampler;
@@ -59,7 +58,8 @@ struct WorkloadReport {
   uint64_t digest = 0;
 
   [[nodiscard]] bool failed() const {
-    return std::ranges::any_of(variants, [](const auto& it) { return it.violation.has_value(); });
+    return std::ranges::any_of(variants,
+                               [](const auto& it) { return it.findings.failure().has_value(); });
   }
 };
 

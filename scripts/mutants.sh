@@ -62,7 +62,7 @@ prepare_mutant_builds
 "$build/properties/mutants/search_attribution" $((runs_max / 20 + 1))
 
 echo
-row mutant outcome invariant runs 'CPU s'
+row mutant outcome property runs 'CPU s'
 try_all "${names[@]}" | tee "$out/results.txt"
 
 echo

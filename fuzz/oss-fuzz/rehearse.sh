@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Usage: rehearse.sh libfuzzer|afl
+# Usage: rehearse.sh libfuzzer|afl ABSEIL_FOLDER
 #
 # Runs build.sh on a clone of HEAD as OSS-Fuzz would, but without its container. Then it takes the
 # clone away, and fuzzes each target from $OUT for a few seconds. See docs/fuzzing.md.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/../..")
 engine=${1:-}
+abseil=$(realpath "${2:?name a folder with the source of Abseil}")
 flags='-O1 -fno-omit-frame-pointer -gline-tables-only -fsanitize=address'
 case $engine in
   libfuzzer)
@@ -18,7 +19,7 @@ case $engine in
     export AFL_QUIET=1 AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 AFL_NO_AFFINITY=1
     export AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1
     ;;
-  *) echo "usage: $0 libfuzzer|afl" >&2 && exit 2 ;;
+  *) echo "usage: $0 libfuzzer|afl ABSEIL_FOLDER" >&2 && exit 2 ;;
 esac
 
 scratch=$(mktemp -d)
@@ -27,6 +28,7 @@ cd "$scratch"
 export SRC=$scratch/src WORK=$scratch/work OUT=$scratch/out
 export CFLAGS=$flags CXXFLAGS="$flags -stdlib=libc++"
 mkdir "$SRC" "$WORK" "$OUT"
+ln -s "$abseil" "$SRC/abseil-cpp"
 git clone --quiet "$checkout" "$SRC/waitlab"
 
 # quietly COMMAND...: shows the end of its output only if it fails.

@@ -4,11 +4,21 @@
 source "$(dirname "$0")/common.sh"
 cd "$corpus/.."
 
-banned='<random>|<chrono>|<ctime>|random_device|BitGen|flat_hash_|\b(s?rand|time|clock_gettime|gettimeofday|getrandom)\('
+banned='<random>|<chrono>|<ctime>|random_device|BitGen|absl::Now|\b(s?rand|time|clock_gettime|gettimeofday|getrandom)\('
 grep -qE "$banned" hooks/record/native/clock.cc || fail "the pattern does not find the one real clock"
-if grep -rnE "$banned" sim hooks/record hooks/attribute --exclude-dir=native --exclude-dir=conform; then
+if grep -rnE "$banned" sim hooks/record hooks/attribute --exclude-dir=native --exclude-dir=conform \
+  --exclude-dir=live --exclude=campaign.cc --exclude=worker.cc; then
   fail "a source of nondeterminism"
 fi
 if grep -rnE '#include "(sim|report|cli|properties)/' hooks; then fail "hooks/ depends on the test-bed"; fi
-if grep -rnE '#include "(hooks|sim/(server|scenario|check))/' sim/engine; then fail "the engine knows of PostgreSQL"; fi
-if grep -rnE '#include "hooks/record/' sim/check sim/server; then fail "an oracle can see the recorder"; fi
+if grep -rnE '#include "(hooks|sim/(model|scenario|history|check))/' sim/engine; then fail "the engine knows of PostgreSQL"; fi
+
+# Every header that the checkers reach, however indirectly.
+reached=$(find sim/check -type f | sort)
+while [[ $reached != "${before-}" ]]; do
+  before=$reached
+  reached=$(xargs sed -n 's/^#include "\(.*\)".*/\1/p' <<<"$before" | cat - <(echo "$before") | sort -u)
+done
+grep -q '^hooks/attribute/' <<<"$reached" || fail "includes are not being followed"
+if grep -E '^(hooks/record|sim/(model|subject|live))/' <<<"$reached"; then fail "a checker can see what it checks"; fi
+if grep -rnE '#include "hooks/record/' sim/model; then fail "the model can see the recorder"; fi

@@ -23,8 +23,8 @@ expect_json '.interrupted'
 
 expect_refusal "not a range" waitlab explore --seeds 9..1
 expect_refusal "not a duration" waitlab explore --time 30
-printf 'process p%s\n' 1 2 3 4 5 6 7 8 9 >crowd.scn
-expect_refusal "at most 8" waitlab explore crowd.scn
+printf 'process p%s\n' {1..65} >crowd.scn
+expect_refusal "at most 64" waitlab explore crowd.scn
 # Many steps in many calls are a large scenario, and not a subject that spins.
 printf '%s\n' 'process writer' '  wait IO:DataFileRead 1ms times 20000' >long.scn
 expect_refusal "over the limit of 1,000,000 steps" waitlab explore long.scn

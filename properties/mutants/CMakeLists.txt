@@ -1,11 +1,14 @@
 add_library(waitlab_search_attribution OBJECT search_attribution.cc)
 waitlab_configure(waitlab_search_attribution)
+target_link_libraries(waitlab_search_attribution PRIVATE waitlab_search)
 
-set(libraries waitlab_campaign waitlab_check waitlab_server waitlab_scenario waitlab_subject
-    waitlab_engine waitlab_attribute waitlab_trace Boost::context)
+set(libraries waitlab_search waitlab_check waitlab_model waitlab_history waitlab_scenario waitlab_subject
+    waitlab_engine waitlab_support waitlab_attribute waitlab_trace Boost::context absl::hash absl::city
+    absl::low_level_hash absl::raw_hash_set absl::raw_logging_internal absl::str_format_internal
+    absl::strings absl::throw_delegate absl::time)
 waitlab_executable(search_attribution)
 target_link_libraries(search_attribution PRIVATE waitlab_search_attribution waitlab_builtin
-                                                 waitlab_campaign)
+                                                 waitlab_model waitlab_search)
 
 # What build.sh needs to build a mutant without CMake.
 list(TRANSFORM libraries REPLACE ".+" "$<TARGET_FILE:\\0>")

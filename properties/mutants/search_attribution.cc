@@ -3,7 +3,9 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "sim/campaign/attribution_trial.h"
+#include "sim/model/model_host.h"
+#include "sim/search/trial.h"
+#include "sim/subject/loader.h"
 
 int main(int argc, char** argv) {
   using namespace waitlab::sim;
@@ -12,12 +14,12 @@ int main(int argc, char** argv) {
     std::cerr << "usage: search_attribution COUNT\n";
     return 2;
   }
+  ModelHost host(load_subject(""));
   for (uint64_t seed = 1; seed <= seed_count; ++seed) {
-    const Findings findings =
-        run_attribution_case(draw_attribution_case(Choices(seed)), *waitlab_get_subject());
-    if (!findings.violation) continue;
-    std::cout << "seed " << seed << " fails\nFAILED " << findings.violation->name() << ": "
-              << findings.violation->detail << '\n';
+    const std::optional<Violation> failure = AttributionCase(Choices(seed)).check(host).failure();
+    if (!failure) continue;
+    std::cout << "seed " << seed << " fails\nFAILED " << failure->property << ": "
+              << failure->detail << '\n';
     return 1;
   }
   return 0;

@@ -1,11 +1,8 @@
-// The checkers can fail: each case forges one thing in the log of a good run, and names the
-// invariant that must object. Mutants do the same from the other side.
+// The checkers can fail: each case forges one thing in the history of a good run, and names the
+// property that must object. Mutants do the same from the other side.
 #include <gtest/gtest.h>
 
-#include "sim/check/check.h"
-#include "sim/check/check_attribution.h"
-#include "sim/scenario/parse.h"
-#include "sim/subject/loader.h"
+#include "properties/sim/simulated.h"
 
 namespace waitlab::sim {
 namespace {
@@ -23,25 +20,58 @@ process p
   flush-io
 )";
 
-// The client's trace is read first, as it exits, or last.
-TraceVisit& trace_of(History& history, uint32_t slot) {
-  return history.trace_reads[history.trace_reads[0].slot == slot ? 0 : 1];
+template <typename What>
+What& visit_to(History& history, uint32_t slot) {
+  for (Event& event : history.events) {
+    auto* made = std::get_if<Visit>(&event);
+    if (made != nullptr && (made->slot == slot || slot == kNobody) && is<What>(made->what))
+      return std::get<What>(made->what);
+  }
+  throw std::logic_error("there is no such visit");
+}
+visit::Trace& trace_of(History& history, uint32_t slot) {
+  return visit_to<visit::Trace>(history, slot);
+}
+visit::Statistics& statistics(History& history) { return visit_to<visit::Statistics>(history, 1); }
+
+Call& first_wait(History& history) {
+  return std::get<Call>(*std::ranges::find_if(history.events, [](const Event& it) {
+    return is<Call>(it) && is<call::StartWait>(std::get<Call>(it).what);
+  }));
 }
 
 waitlab_record& executing_wait(History& history) {
+  return *std::ranges::find(trace_of(history, 0).records, 2'000'000, &waitlab_record::value);
+}
+
+// The first execution's wait is given to the second, whose markers are every bit as real.
+void link_to_the_other_execution(History& history) {
+  waitlab_record& first = executing_wait(history);
   for (waitlab_record& record : trace_of(history, 0).records) {
-    if (record.value == 2'000'000) return record;
+    if (record.value == first.value) record.link = first.link;
   }
-  throw std::logic_error("the wait is not in the trace");
+}
+
+void fail_the_last_execution(History& history) {
+  auto last = std::find_if(history.events.rbegin(), history.events.rend(),
+                           [](auto& it) { return is<RequestExecuted>(it); });
+  history.events.insert(last.base(), RequestFailed{std::get<RequestExecuted>(*last).request});
 }
 
 struct Forgery {
-  const char* invariant;
+  const char* property;
   void (*forge)(History&);
 };
 
 constexpr Forgery kForgeries[] = {
-    {"errno-preserved", [](History& it) { it.calls[1][2].changed_errno = true; }},
+    {"errno-preserved", [](History& it) { first_wait(it).changed_errno = true; }},
+    {"wait-published", [](History& it) { first_wait(it).wrong_wait_word = true; }},
+    {"no-reentry", [](History& it) { first_wait(it).reentered_hook = true; }},
+    {"hooks-chained", [](History& it) { first_wait(it).broke_chain = true; }},
+    {"no-race",
+     [](History& it) {
+       it.events.emplace_back(Misconduct{"no-race", 0, "races"});
+     }},
     {"record-intact", [](History& it) { ++trace_of(it, 1).records[3].value; }},
     {"records-in-order",
      [](History& it) {
@@ -55,28 +85,37 @@ constexpr Forgery kForgeries[] = {
      }},
     {"ring-identity", [](History& it) { ++trace_of(it, 1).read.owner_pid; }},
     {"ring-identity", [](History& it) { trace_of(it, 0).read.orphaned = false; }},
-    {"statistics-true", [](History& it) { --it.statistics_reads[0].rows[0].total_ns; }},
-    {"row-ownership", [](History& it) { ++it.statistics_reads[0].rows[0].event; }},
-    {"reset-on-target", [](History& it) { ++it.statistics_reads[0].read.reset_count; }},
-    {"totals-true", [](History& it) { ++it.totals_reads[0].read.commit_count; }},
-    {"totals-true", [](History& it) { --it.totals_reads[1].rows[0].total.calls; }},
-    {"samples-conserved", [](History& it) { it.io_reads[0].cells.clear(); }},
+    {"statistics-true", [](History& it) { --statistics(it).rows[0].total_ns; }},
+    {"row-ownership", [](History& it) { ++statistics(it).rows[0].event; }},
+    {"reset-on-target", [](History& it) { ++statistics(it).read.reset_count; }},
+    {"totals-true", [](History& it) { ++visit_to<visit::Totals>(it, 0).read.commit_count; }},
+    {"totals-true", [](History& it) { --visit_to<visit::Totals>(it, 1).rows[0].total.calls; }},
+    {"samples-conserved", [](History& it) { visit_to<visit::Io>(it, kNobody).cells.clear(); }},
     {"exact-never-wrong",
      [](History& it) { executing_wait(it).scope = static_cast<uint8_t>(Scope::kCommit); }},
+    {"exact-never-wrong", link_to_the_other_execution},
     {"exact-never-abstains",
      [](History& it) { executing_wait(it).scope = static_cast<uint8_t>(Scope::kUnknown); }},
-    {"executions-timed", [](History& it) { it.requests.back().failed = true; }},
+    {"executions-timed", fail_the_last_execution},
 };
 
 TEST(Checkers, EachObjectsToItsForgery) {
-  const Scenario scenario = parse_scenario(kGoodScenario, "good");
-  const sim::Run good = simulate(scenario, {.subject = &load_subject("")});
-  ASSERT_FALSE(check_run(scenario, good).violation);
+  const Simulated good(kGoodScenario);
+  ASSERT_FALSE(good.findings.failure());
   for (const Forgery& forgery : kForgeries) {
-    sim::Run forged = good;
+    sim::Run forged = good.run;
     forgery.forge(forged.history);
-    const std::optional<Violation> violation = check_run(scenario, forged).violation;
-    EXPECT_EQ(violation ? violation->name() : "nothing", forgery.invariant);
+    const std::optional<Violation> violation =
+        check_run(good.scenario, model_host(), forged).failure();
+    EXPECT_EQ(violation ? violation->property : "nothing", forgery.property);
+  }
+}
+
+TEST(Checkers, SayWhatTheyDidNotCheck) {
+  const Findings findings = Simulated("process p\n  sleep 1ms\n").findings;
+  for (const char* property : {"errno-preserved", "no-race", "exact-never-wrong"}) {
+    const Verdict& verdict = findings.verdicts.at(index_of_property(property));
+    EXPECT_FALSE(verdict.is_held() || verdict.is_violated() || verdict.detail.empty()) << property;
   }
 }
 

@@ -2,23 +2,22 @@
 
 #include <set>
 
-#include "sim/engine/engine.h"
-#include "sim/engine/strategies.h"
-#include "sim/ring/ring_workload.h"
+#include "properties/sim/bare_ring.h"
 
 namespace waitlab::sim {
 namespace {
 
 // Two threads of three steps each; returns who took each step.
-std::string interleave(Strategy& strategy) {
+std::string interleave(Plan& plan) {
+  const std::unique_ptr<Strategy> strategy = make_strategy(plan);
   Engine& engine = Engine::instance();
-  engine.reset({.strategy = &strategy});
+  engine.reset({.strategy = strategy.get(), .thread_count = 2});
   std::string order;
   for (ThreadId id = 0; id < 2; ++id) {
     engine.spawn(id, 0, [&, id] {
       for (int step = 0; step < 3; ++step) {
         errno = static_cast<int>(id) + 1;
-        engine.pass("", {});
+        engine.perform({Operation::Kind::kWait});
         order += errno == static_cast<int>(id) + 1 ? static_cast<char>('a' + id) : '!';
       }
     });
@@ -28,21 +27,22 @@ std::string interleave(Strategy& strategy) {
 }
 
 std::set<std::string> every_interleaving(uint32_t preemptions) {
-  ExhaustiveStrategy strategy({.preemptions = preemptions});
+  Plan plan = {.strategy = Plan::Strategy::kExhaustive, .bounds = {.preemptions = preemptions}};
   std::set<std::string> orders;
   do {
-    orders.insert(interleave(strategy));
-  } while (strategy.advance());
+    orders.insert(interleave(plan));
+  } while (plan.advance());
   return orders;
 }
 
 std::optional<Hazard> hazard_of(const std::function<void(Engine&, ThreadId)>& body) {
   Engine& engine = Engine::instance();
-  ReplayStrategy plain({});
-  engine.reset({.strategy = &plain});
+  Plan plain;
+  const std::unique_ptr<Strategy> strategy = make_strategy(plain);
+  engine.reset({.strategy = strategy.get(), .thread_count = 2});
   for (ThreadId id = 0; id < 2; ++id) engine.spawn(id, 0, [&, id] { body(engine, id); });
   engine.run();
-  return engine.hazard();
+  return engine.hazards().empty() ? std::nullopt : std::optional(engine.hazards()[0]);
 }
 
 TEST(EngineSearch, ExhaustiveFindsEveryInterleavingWithinItsBound) {
@@ -54,11 +54,11 @@ TEST(EngineSearch, ExhaustiveFindsEveryInterleavingWithinItsBound) {
 TEST(EngineSearch, AWrittenScheduleRepeatsTheRun) {
   std::set<std::string> orders;
   for (uint64_t seed = 0; seed < 3000; ++seed) {
-    Choices choices(seed);
-    RandomStrategy random(choices);
-    PctStrategy pct(choices, 6);
-    const std::string order = interleave(seed % 2 == 0 ? static_cast<Strategy&>(random) : pct);
-    ReplayStrategy replay(Engine::instance().schedule());
+    Plan plan = {.strategy = seed % 2 == 0 ? Plan::Strategy::kRandom : Plan::Strategy::kPct,
+                 .choices = Choices(seed),
+                 .expected_step_count = 6};
+    const std::string order = interleave(plan);
+    Plan replay = {.schedule = Engine::instance().schedule()};
     ASSERT_EQ(interleave(replay), order) << "seed " << seed;
     orders.insert(order);
   }
@@ -66,25 +66,55 @@ TEST(EngineSearch, AWrittenScheduleRepeatsTheRun) {
 }
 
 TEST(EngineSearch, TheRingIsExhaustedAtThreePreemptionsWithNoAlarm) {
-  RingRunner runner({.capacity = 4, .append_count = 6});
-  ExhaustiveStrategy strategy({.preemptions = 3});
+  Plan plan = {.strategy = Plan::Strategy::kExhaustive, .bounds = {.preemptions = 3}};
   uint64_t schedule_count = 0;
   std::set<std::pair<size_t, uint64_t>> outcomes;
   do {
-    const Findings findings = runner.run(strategy);
-    if (findings.violation)
-      FAIL() << findings.violation->detail << " in schedule " << schedule_count;
+    const RingSnapshot snapshot = snapshot_bare_ring(plan);
+    if (!snapshot.is_right) FAIL() << "in schedule " << schedule_count;
     ++schedule_count;
-    outcomes.emplace(runner.reads()[0].records.size(), runner.reads()[0].read.lost_count);
-  } while (strategy.advance());
+    outcomes.emplace(snapshot.record_count, snapshot.lost_count);
+  } while (plan.advance());
   std::cout << schedule_count << " schedules\n";
   // Two records are overwritten, and the reader was seen to lose none, one and both.
   EXPECT_TRUE(outcomes.contains({4, 0}) && outcomes.contains({3, 1}) && outcomes.contains({2, 2}));
 }
 
+class Listener final : public Strategy {
+ public:
+  Listener() { notices = true; }
+  ThreadId preempt(const Point& point, ThreadSet /*able*/) override { return point.thread; }
+  ThreadId resume(const Point& /*point*/, ThreadSet /*able*/, ThreadId usual) override {
+    return usual;
+  }
+  uint32_t staleness(const Point& /*point*/, uint32_t /*max*/) override { return 0; }
+  bool fault(const Point& /*point*/, FaultId /*fault*/) override { return false; }
+  void notice(const Point& point) override { heard.push_back(point.operation); }
+
+  std::vector<Operation> heard;
+};
+
+TEST(EngineSteps, AStrategySeesEachOperationAndEachUseOfSharedState) {
+  Engine& engine = Engine::instance();
+  Listener listener;
+  engine.reset({.strategy = &listener, .thread_count = 1});
+  const auto address = reinterpret_cast<uintptr_t>(engine.allocate(8, {}));
+  SharedState<int> state;
+  engine.spawn(0, 0, [&] {
+    engine.store({Operation::Kind::kStore, Order::kRelease, 4, address + 4}, 1);
+    state.write() = 1;
+  });
+  engine.run();
+  const auto store = std::ranges::find(listener.heard, Operation::Kind::kStore, &Operation::kind);
+  ASSERT_NE(store, listener.heard.end());
+  EXPECT_EQ(std::tuple(store->address, store->size, store->order),
+            std::tuple(address + 4, 4U, Order::kRelease));
+  EXPECT_EQ(std::ranges::count(listener.heard, Operation::Kind::kWriteState, &Operation::kind), 1);
+}
+
 TEST(EngineHazards, SpinningIsReported) {
   const auto hazard = hazard_of([](Engine& engine, ThreadId) {
-    for (;;) engine.pass("", {});
+    for (;;) engine.perform({Operation::Kind::kWait});
   });
   ASSERT_TRUE(hazard);
   EXPECT_EQ(hazard->kind, Hazard::Kind::kStuck);
@@ -92,7 +122,7 @@ TEST(EngineHazards, SpinningIsReported) {
 
 TEST(EngineHazards, ALockThatIsNeverReleasedIsReported) {
   const auto hazard = hazard_of([](Engine& engine, ThreadId) {
-    while (!engine.try_lock(0, true, {})) engine.wait_for_lock(0);
+    while (!engine.try_lock({Operation::Kind::kLock})) engine.wait_for_lock(0);
   });
   ASSERT_TRUE(hazard);
   EXPECT_EQ(hazard->kind, Hazard::Kind::kStuck);
@@ -100,9 +130,9 @@ TEST(EngineHazards, ALockThatIsNeverReleasedIsReported) {
 
 TEST(EngineHazards, UseAfterFreeNamesBothPlaces) {
   const auto hazard = hazard_of([](Engine& engine, ThreadId) {
-    void* memory = engine.allocate(8, {});
-    engine.deallocate(memory, {"free.c", 1});
-    engine.load({memory, 8}, Order::kRelaxed, {"use.c", 2});
+    const auto address = reinterpret_cast<uintptr_t>(engine.allocate(8, {}));
+    engine.perform({.kind = Operation::Kind::kFree, .address = address, .site = {"free.c", 1}});
+    engine.load({Operation::Kind::kLoad, Order::kRelaxed, 8, address, {"use.c", 2}});
   });
   ASSERT_TRUE(hazard);
   EXPECT_EQ(hazard->detail, "uses, at use.c:2, memory that was freed at free.c:1");

@@ -13,8 +13,8 @@ namespace {
 
 // Threads are separated by '|'. Wx1 writes 1 to x, Rx reads it, Ux adds 1 and reads, and F is a
 // fence. A suffix gives the order: a acquire, r release, b both, s seq_cst; none is relaxed. Px
-// writes x plainly, and ?y ends the thread unless y reads as non-zero. The outcome is what was
-// read.
+// writes x plainly, Qx reads it plainly, Kx peeks at it, and ?y ends the thread unless y reads as
+// non-zero. The outcome is what was read.
 struct Litmus {
   const char* name;
   const char* program;
@@ -33,13 +33,19 @@ void run_thread(const std::string& text, uint64_t* memory, std::string& seen) {
   for (std::string op; words >> op;) {
     const Order order =
         op.size() > (op[0] == 'F' ? 1U : 2U) ? order_of(op.back()) : Order::kRelaxed;
-    const Word word = {memory + (op[0] == 'F' ? 0 : op[1] - 'x'), 8};
-    if (op[0] == 'W') engine.store(word, op[2] - '0', order, {});
-    if (op[0] == 'R') seen += std::to_string(engine.load(word, order, {}));
-    if (op[0] == 'U') seen += std::to_string(engine.fetch_add(word, 1, order, {}));
-    if (op[0] == 'F') engine.fence(order, {});
-    if (op[0] == 'P') engine.plain_access(word.address, 8, true, {});
-    if (op[0] == '?' && engine.load(word, order, {}) == 0) return;
+    using enum Operation::Kind;
+    const auto of = [&](Operation::Kind kind) {
+      return Operation{kind, order, 8,
+                       reinterpret_cast<uintptr_t>(memory + (op[0] == 'F' ? 0 : op[1] - 'x'))};
+    };
+    if (op[0] == 'W') engine.store(of(kStore), op[2] - '0');
+    if (op[0] == 'R') seen += std::to_string(engine.load(of(kLoad)));
+    if (op[0] == 'U') seen += std::to_string(engine.update(of(kAdd), 1, std::nullopt));
+    if (op[0] == 'F') engine.perform(of(kFence));
+    if (op[0] == 'P') engine.perform(of(kPlainWrite));
+    if (op[0] == 'Q') engine.perform(of(kPlainRead));
+    if (op[0] == 'K') engine.perform(of(kPeek));
+    if (op[0] == '?' && engine.load(of(kLoad)) == 0) return;
   }
 }
 
@@ -48,10 +54,13 @@ std::set<std::string> outcomes_of(const char* program, bool weak_memory) {
   std::istringstream pieces(program);
   for (std::string text; std::getline(pieces, text, '|');) threads.push_back(text);
   Engine& engine = Engine::instance();
-  ExhaustiveStrategy strategy({.preemptions = 10});
+  Plan plan = {.strategy = Plan::Strategy::kExhaustive, .bounds = {.preemptions = 10}};
   std::set<std::string> outcomes;
   do {
-    engine.reset({.strategy = &strategy, .weak_memory = weak_memory});
+    const std::unique_ptr<Strategy> strategy = make_strategy(plan);
+    engine.reset({.strategy = strategy.get(),
+                  .thread_count = static_cast<uint32_t>(threads.size()),
+                  .weak_memory = weak_memory});
     auto* memory = static_cast<uint64_t*>(engine.allocate(24, {}));
     std::vector<std::string> seen(threads.size());
     for (ThreadId id = 0; id < threads.size(); ++id) {
@@ -60,8 +69,8 @@ std::set<std::string> outcomes_of(const char* program, bool weak_memory) {
     engine.run();
     std::string outcome;
     for (const std::string& values : seen) outcome += values;
-    outcomes.insert(engine.hazard() ? "race" : outcome);
-  } while (strategy.advance());
+    outcomes.insert(engine.hazards().empty() ? outcome : "race");
+  } while (plan.advance());
   return outcomes;
 }
 
@@ -91,6 +100,15 @@ constexpr Litmus kLitmusTests[] = {
     {"PlainWritesRace", "Px | Px", "race", true},
     {"PlainWritesBehindARelaxedFlagRace", "Px Wy1 | ?y Px", "race", true},
     {"PlainWritesBehindAReleaseDoNot", "Px Wy1r | ?ya Px", "race", false},
+    {"APlainWriteRacesWithALoad", "Px | Rx", "race", true},
+    {"APlainWriteRacesWithAStore", "Wx1 | Px", "race", true},
+    {"APlainReadRacesWithAStore", "Wx1 | Qx", "race", true},
+    {"APlainReadDoesNotRaceWithALoad", "Rx | Qx", "race", false},
+    {"APlainWriteBehindAReleaseDoesNotRaceWithALoad", "Px Wy1r | ?ya Rx", "race", false},
+    {"APeekRacesWithAnothersStore", "Wx1 | Kx", "race", true},
+    {"APeekRacesWithAnothersLaterStore", "Kx Wy1 | ?y Wx1", "race", true},
+    {"APeekAtOnesOwnWordDoesNotRace", "Wx1 Kx | Rx", "race", false},
+    {"APeekAfterAHandOverDoesNotRace", "Wx1 Wy1r | ?ya Kx", "race", false},
     // A known gap: C++ allows this, and the model does not. A load never sees a later store.
     {"LoadBufferingIsNotModelled", "Rx Wy1 | Ry Wx1", "11", false},
 };

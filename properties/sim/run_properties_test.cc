@@ -2,11 +2,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "sim/campaign/shrink.h"
-#include "sim/check/check_attribution.h"
-#include "sim/scenario/parse.h"
+#include "properties/sim/simulated.h"
+#include "sim/scenario/generate.h"
 #include "sim/scenario/print.h"
-#include "sim/subject/loader.h"
+#include "sim/search/shrink.h"
 
 namespace waitlab::sim {
 namespace {
@@ -19,14 +18,15 @@ std::vector<uint8_t> any_bytes() {
 
 void check_focus(Focus focus) {
   const std::vector<uint8_t> bytes = any_bytes();
-  const Trial trial = run_trial(Choices(bytes), fuzzing_options(load_subject(""), focus));
+  const Trial trial =
+      run_trial(Choices(bytes), {.host = &model_host(), .focus = focus, .schedules_max = 1});
   if (trial.failure) RC_FAIL(print_failure(*trial.failure));
 }
 
-RC_GTEST_PROP(Invariants, HoldUnderHostileHooksAndSignals, ()) { check_focus(Focus::kHooks); }
-RC_GTEST_PROP(Invariants, HoldAsRingsAreOverwritten, ()) { check_focus(Focus::kRing); }
-RC_GTEST_PROP(Invariants, HoldAsProcessesComeAndGo, ()) { check_focus(Focus::kLifecycle); }
-RC_GTEST_PROP(Invariants, HoldForAWholeServer, ()) { check_focus(Focus::kServer); }
+RC_GTEST_PROP(Properties, HoldUnderHostileHooksAndSignals, ()) { check_focus(Focus::kHooks); }
+RC_GTEST_PROP(Properties, HoldAsRingsAreOverwritten, ()) { check_focus(Focus::kRing); }
+RC_GTEST_PROP(Properties, HoldAsProcessesComeAndGo, ()) { check_focus(Focus::kLifecycle); }
+RC_GTEST_PROP(Properties, HoldForAWholeServer, ()) { check_focus(Focus::kServer); }
 
 RC_GTEST_PROP(Attribution, RecordedWaitsAreTheSimulatedOnesAndEachRuleConservesTheirTime, ()) {
   const std::vector<uint8_t> bytes = any_bytes();
@@ -34,21 +34,22 @@ RC_GTEST_PROP(Attribution, RecordedWaitsAreTheSimulatedOnesAndEachRuleConservesT
   Scenario scenario = generate_exchange(choices);
   scenario.settings.ring_records = 1 << 16;
   for (Statement& statement : scenario.statements) {
-    std::erase_if(statement.actions, [](const Step& it) { return it.verb == Verb::kCapture; });
+    std::erase_if(statement.actions, [](const Action& it) { return is<action::Capture>(it.deed); });
   }
-  const Run run = simulate(scenario, {.subject = &load_subject("")});
+  const Simulated simulated(scenario);
   size_t wait_count = 0;
   int64_t waited_ns = 0;
-  for (const std::vector<Call>& calls : run.history.calls) {
-    for (size_t i = 0; i < calls.size(); ++i) {
-      if (calls[i].kind != CallKind::kStartWait) continue;
-      ++wait_count;
-      waited_ns += calls.at(i + 1).first_clock_ns - calls[i].last_clock_ns;
-    }
-  }
-  const Judge judge(scenario, run);
+  std::vector<std::optional<int64_t>> began_ns(scenario.slot_count());
+  simulated.run.history.each<Call>([&](const Call& made) {
+    if (const auto began = std::exchange(began_ns[made.slot], std::nullopt))
+      waited_ns += made.first_clock_ns - *began;
+    if (!is<call::StartWait>(made.what)) return;
+    ++wait_count;
+    began_ns[made.slot] = made.last_clock_ns;
+  });
+  const Judge& judge = simulated.judge();
   for (const NamedRule& rule : {reference_rule(), exact_rule()}) {
-    const Verdict verdict = judge.judge(rule);
+    const Scorecard verdict = judge.score(rule);
     int64_t charged_ns = 0;
     for (const Charge& it : verdict.charges)
       charged_ns += judge.trace().backends[it.backend].rows[it.row].value;
@@ -63,17 +64,15 @@ TEST(Attribution, TheExactRuleHoldsWithAnyPieceOfTheTraceTakenOut) {
   for (uint64_t seed = 1; seed <= 400; ++seed) {
     Choices choices(seed);
     const Scenario scenario = generate_exchange(choices);
-    const sim::Run run = simulate(scenario, {.subject = &load_subject("")});
-    const Judge judge(scenario, run);
+    const Simulated simulated(scenario);
+    const Judge& judge = simulated.judge();
     for (size_t backend = 0; backend < judge.trace().backends.size(); ++backend) {
       const size_t size = judge.trace().backends[backend].rows.size();
       for (size_t begin = 0; begin < size; ++begin) {
         for (size_t end = begin + 1; end <= size; ++end, ++cut_count) {
-          Findings findings;
-          check_attribution(run, judge, {backend, begin, end}, findings);
-          if (!findings.violation) continue;
-          FAIL() << findings.violation->detail << " without rows " << begin << " to " << end - 1
-                 << " of:\n"
+          const auto failure = simulated.checker.check_without({backend, begin, end}).failure();
+          if (!failure) continue;
+          FAIL() << failure->detail << " without rows " << begin << " to " << end - 1 << " of:\n"
                  << print_scenario(scenario);
         }
       }
@@ -86,15 +85,14 @@ TEST(Scenarios, PrintAndParseBackToThemselvesAndReplayTheirRun) {
   for (uint64_t seed = 1; seed <= 3000; ++seed) {
     Choices choices(seed);
     Scenario scenario = generate_scenario(choices, Focus::kEverything);
-    RandomStrategy strategy(choices);
-    const sim::Run run = simulate(scenario, {.subject = &load_subject(""), .strategy = &strategy});
+    Plan plan = {.strategy = Plan::Strategy::kRandom, .choices = choices};
+    std::ranges::transform(kFaults, plan.fault_gaps.begin(), &FaultKind::gaps);
+    const sim::Run run = model_host().play(scenario, {.plan = &plan});
     scenario.schedule = run.schedule;
     const std::string text = print_scenario(scenario);
     const Scenario parsed = parse_scenario(text, "printed");
     ASSERT_TRUE(parsed == scenario) << text;
-    ASSERT_EQ(simulate(parsed, {.subject = &load_subject(""), .keep_account = true}).digest(),
-              run.digest())
-        << text;
+    ASSERT_EQ(model_host().play(parsed, {.keep_account = true}).digest(), run.digest()) << text;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "hooks/trace/input_error.h"
 #include "sim/scenario/generate.h"
+#include "sim/scenario/grammar.h"
 #include "sim/scenario/parse.h"
 #include "sim/scenario/print.h"
 
@@ -80,10 +81,10 @@ TEST(ScenarioForms, BomLineEndsTabsCaseAndIndentationDoNotMatter) {
 }
 
 TEST(ScenarioGenerators, UseEveryLineFormAndEveryKindOfStatement) {
-  std::set<Verb> verbs = {Verb::kObserve, Verb::kStatementHeader, Verb::kClientHeader,
-                          Verb::kProcessHeader};
   // These are about load, not schedules. properties/workload tests them.
-  verbs.insert({Verb::kRead, Verb::kTruncate, Verb::kRun, Verb::kRepeat, Verb::kVariantHeader});
+  std::set<std::string_view> forms = {client::Observe::kForm, action::Read::kForm,
+                                      action::Truncate::kForm, client::Run::kForm,
+                                      client::Repeat::kForm};
   std::set<StatementKind> kinds;
   std::set<Stage> stages;
   for (uint64_t seed = 1; seed <= 5000; ++seed) {
@@ -91,16 +92,23 @@ TEST(ScenarioGenerators, UseEveryLineFormAndEveryKindOfStatement) {
     const Scenario scenario = generate_scenario(choices, Focus::kEverything);
     for (const Statement& statement : scenario.statements) {
       kinds.insert(statement.kind);
-      for (const Step& action : statement.actions) {
-        verbs.insert(action.verb);
+      for (const Action& action : statement.actions) {
+        forms.insert(fields_of(action.deed).form);
         stages.insert(action.stage);
       }
     }
     for (const Actor& actor : scenario.actors) {
-      for (const Step& step : actor.steps) verbs.insert(step.verb);
+      for (const ClientStep& step : actor.client_steps) forms.insert(fields_of(step).form);
+      for (const ProcessStep& step : actor.process_steps) forms.insert(fields_of(step).form);
     }
   }
-  for (const Form& form : forms()) EXPECT_TRUE(verbs.contains(form.verb)) << form.pattern;
+  const auto expect_used = [&](const auto& steps) {
+    for (const auto& it : steps)
+      EXPECT_TRUE(forms.contains(fields_of(it).form)) << fields_of(it).form;
+  };
+  expect_used(blank_steps<Deed>());
+  expect_used(blank_steps<ClientStep>());
+  expect_used(blank_steps<ProcessStep>());
   EXPECT_EQ(kinds.size(), kStatementKindNames.size());
   EXPECT_EQ(stages.size(), kStageNames.size());
 }
@@ -110,7 +118,7 @@ TEST(ScenarioGenerators, EnumerateEachExchangeOnce) {
   for (uint64_t index = 0; index < exchange_count(2); ++index)
     texts.insert(print_scenario(nth_exchange(index)));
   EXPECT_EQ(texts.size(), 16U + 16 * 16);
-  EXPECT_EQ(nth_exchange(exchange_count(2)).actors[0].steps.size(), 3U);
+  EXPECT_EQ(nth_exchange(exchange_count(2)).actors[0].client_steps.size(), 3U);
 }
 
 }  // namespace

@@ -1,28 +1,10 @@
 // Contention in the server model, and the exact rule at its limits.
 #include <gtest/gtest.h>
 
-#include "sim/check/check.h"
-#include "sim/check/judge.h"
-#include "sim/scenario/parse.h"
-#include "sim/subject/loader.h"
+#include "properties/sim/simulated.h"
 
 namespace waitlab::sim {
 namespace {
-
-struct Simulated {
-  explicit Simulated(const std::string& text)
-      : scenario(parse_scenario(text, "test")),
-        run(simulate(scenario, {.subject = &load_subject(""), .keep_notes = true})),
-        judge(scenario, run) {}
-
-  [[nodiscard]] bool did(size_t client, const char* events) const {
-    return order_of(run.history.lives[client]).find(events) != std::string::npos;
-  }
-
-  Scenario scenario;
-  Run run;
-  Judge judge;
-};
 
 std::string repeated(const std::string& lines, int count) {
   std::string text;
@@ -67,7 +49,7 @@ TEST(ExactRuleLimits, UnexecutedStatements) {
     const Simulated it("statement s select\n parse Lock:relation 1ms\nclient c\n" +
                        repeated(" parse s$ s\n", count) +
                        repeated(" bind s$\n execute\n sync\n", count));
-    const Verdict verdict = it.judge.judge(exact_rule());
+    const Scorecard verdict = it.judge().score(exact_rule());
     EXPECT_EQ(verdict.wrong_ns, 0);
     EXPECT_EQ(verdict.unknown_ns, (count - 256) * 1'000'000);
   }
@@ -80,7 +62,7 @@ TEST(ExactRuleLimits, OpenPortals) {
         " cleanup IO:BuffileTruncate 1ms\nclient c\n" +
         repeated(" parse s$ s\n bind s$ as p$\n", count) + repeated(" execute p$\n", count) +
         " sync\n");
-    const Verdict verdict = it.judge.judge(exact_rule());
+    const Scorecard verdict = it.judge().score(exact_rule());
     EXPECT_EQ(verdict.wrong_ns, 0);
     EXPECT_EQ(verdict.unknown_ns == 0, count == 64);
   }
@@ -90,7 +72,7 @@ TEST(ExactRuleLimits, ALongTransactionThatReusesItsPortalIsFullyAttributed) {
   const Simulated it(
       "statement u update\n execute IO:DataFileRead 1ms\nclient c\n query begin\n parse a u\n" +
       repeated(" bind a\n execute\n sync\n", 500));
-  const Verdict verdict = it.judge.judge(exact_rule());
+  const Scorecard verdict = it.judge().score(exact_rule());
   EXPECT_EQ(verdict.wrong_ns + verdict.unknown_ns, 0);
 }
 
@@ -107,7 +89,7 @@ TEST(ExactRuleCost, ItsMarkersAddUnderThreeQuartersToAPreparedTpcbTransaction) {
     }
     const Simulated it(text + repeated(transaction, transaction_count));
     std::pair<int, int> counts;
-    for (const Row& row : it.judge.trace().backends[0].rows)
+    for (const Row& row : it.judge().trace().backends[0].rows)
       ++(is_boundary(row.kind) ? counts.second : counts.first);
     return counts;
   };

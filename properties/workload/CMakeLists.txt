@@ -1,1 +1,1 @@
-waitlab_test(workload_test SOURCES workload_test.cc LIBRARIES waitlab_campaign waitlab_builtin)
+waitlab_test(workload_test SOURCES workload_test.cc LIBRARIES waitlab_model waitlab_search waitlab_builtin)

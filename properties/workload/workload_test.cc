@@ -8,36 +8,36 @@
 #include <sstream>
 
 #include "hooks/trace/event_classes.h"
-#include "sim/campaign/workload_run.h"
-#include "sim/check/judge.h"
-#include "sim/scenario/parse.h"
+#include "properties/sim/simulated.h"
+#include "sim/model/draw.h"
 #include "sim/scenario/print.h"
+#include "sim/search/workload_run.h"
 
 namespace waitlab::sim {
 namespace {
 
 WorkloadRun run_text(const std::string& text) {
-  return {parse_scenario(text, "test.scn"), *waitlab_get_subject(), 1};
+  return {parse_scenario(text, "test.scn"), model_host(), {.seed = 1}};
 }
 
 double mean_latency_ms(const WorkloadRun& run) {
-  const std::vector<int64_t>& all = run.kept.latencies_ns;
+  const std::vector<int64_t>& all = run.latencies_ns;
   return std::accumulate(all.begin(), all.end(), 0.0) / static_cast<double>(all.size()) / 1e6;
 }
 
 std::vector<int64_t> traced_ns(const WorkloadRun& run, const std::string& label) {
   std::vector<int64_t> durations;
-  for (const BackendTrace& backend : run.kept.trace.backends) {
+  for (const BackendTrace& backend : run.trace.backends) {
     for (const Row& row : backend.rows) {
-      if (run.kept.trace.names[row.name].label() == label) durations.push_back(row.duration_ns());
+      if (run.trace.names[row.name].label() == label) durations.push_back(row.duration_ns());
     }
   }
   return durations;
 }
 
 double samples_of(const WorkloadRun& run, uint32_t event) {
-  const auto found = run.kept.samples.counts.find({.event = event});
-  return found == run.kept.samples.counts.end() ? 0 : static_cast<double>(found->second);
+  const auto found = run.samples.find({.event = event});
+  return found == run.samples.end() ? 0 : static_cast<double>(found->second);
 }
 
 TEST(WorkloadLanguage, PrintsWhatItParsed) {
@@ -78,7 +78,7 @@ TEST(WorkloadModel, OpenLoopLatencyIncludesTheClientsQueue) {
   const WorkloadRun run = run_text(
       "run-for 600s\nsample-every 0\nstatement s select\n execute cpu ~10ms\n"
       "client c\n repeat every ~20ms\n run s\n");
-  EXPECT_NEAR(static_cast<double>(run.kept.latencies_ns.size()), 30'000, 600);
+  EXPECT_NEAR(static_cast<double>(run.latencies_ns.size()), 30'000, 600);
   EXPECT_NEAR(mean_latency_ms(run), 20, 1.2);
 }
 
@@ -99,7 +99,7 @@ TEST(WorkloadModel, RivalsLengthenReadsAndTheHistogramCountsThem) {
       "statement s select\n execute read\nclient c\n repeat\n run s\n");
   EXPECT_NEAR(mean_latency_ms(run), 8, 0.2);
   uint64_t in_bucket = 0;  // From 2^22 to 2^23 ns.
-  for (const waitlab_io_cell& cell : run.kept.io_cells.at(1)) in_bucket += cell.buckets[10];
+  for (const waitlab_io_cell& cell : run.io_reads.at(0).cells) in_bucket += cell.buckets[10];
   EXPECT_EQ(in_bucket, traced_ns(run, "IO:DataFileRead").size());
   EXPECT_GT(in_bucket, 600U);
 }
@@ -109,8 +109,8 @@ TEST(WorkloadModel, AQuotaCapsThroughputAndStretchesOthersWaits) {
       "run-for 10s\ncpu-quota 50ms\nstatement s select\n execute cpu 5ms\n"
       "statement nap select\n execute Timeout:PgSleep 1ms\n"
       "client c copies 4\n repeat\n run s\nclient d\n repeat\n run nap\n");
-  EXPECT_NEAR(static_cast<double>(run.kept.latencies_ns.size()), 1000, 10);
-  EXPECT_NEAR(static_cast<double>(run.kept.throttled_period_count), 100, 1);
+  EXPECT_NEAR(static_cast<double>(run.latencies_ns.size()), 1000, 10);
+  EXPECT_NEAR(static_cast<double>(run.throttled_period_count), 100, 1);
   // Four at once use the quota up in an eighth of the period. The sampler stops with them.
   EXPECT_NEAR(static_cast<double>(std::ranges::max(traced_ns(run, "Timeout:PgSleep"))), 88e6, 2e6);
   EXPECT_LT(samples_of(run, 0), 4 * 1000 / 4);
@@ -125,8 +125,8 @@ TEST(WorkloadModel, TheSamplerSeesTimeAndUntimedWaits) {
   EXPECT_FALSE(traced_ns(run, "Client:ClientRead").empty());
   EXPECT_NEAR(samples_of(run, 0) / samples_of(run, kSleep), 3, 0.25);
   // A wait of a tenth of the period is seen one time in ten.
-  EXPECT_NEAR(static_cast<double>(run.kept.samples.distinct_waits.at(kSleep)) /
-                  static_cast<double>(run.kept.wait_counts.at(kSleep)),
+  EXPECT_NEAR(static_cast<double>(run.seen_counts.at(kSleep)) /
+                  static_cast<double>(run.wait_counts.at(kSleep)),
               0.1, 0.01);
 }
 
@@ -143,28 +143,56 @@ TEST(WorkloadModel, TruncationYieldsToWaiters) {
   EXPECT_NEAR(static_cast<double>(std::ranges::max(waits_ns)), 24.5e6, 0.6e6);
 }
 
-// What the invariants say of the opening holds for the long run only if the two are the same.
-TEST(WorkloadRun, PollingASmallRingGivesTheRowsOfTheCheckedRun) {
-  const WorkloadRun run = run_text(
-      "run-for 100ms\nring 64\npoll-every 1ms\nstatement p select\n execute read times 2\n"
+TEST(WorkloadRun, PollingASmallRingGivesTheRowsOfALargeOne) {
+  const std::string text =
+      "poll-every 1ms\nstatement p select\n execute read times 2\n"
       "statement q select\n execute parallel p workers 2\n"
       "statement s update\n execute lock-row t 1..3 cpu ~100us\n"
-      "client c copies 4\n repeat every ~1ms\n run s\nclient d\n repeat\n run q\n");
-  ASSERT_FALSE(run.violation) << run.violation->detail;
-  const Judge judge(run.opening_scenario, run.opening);
-  ASSERT_EQ(judge.trace().backends.size(), run.kept.trace.backends.size());
-  ASSERT_GT(run.kept.trace.backends.size(), 20U);
-  for (size_t i = 0; i < run.kept.trace.backends.size(); ++i) {
-    std::vector<Row> rows = run.kept.trace.backends[i].rows;
-    const std::vector<Row>& checked = judge.trace().backends[i].rows;
-    ASSERT_EQ(rows.size(), checked.size());
-    for (size_t row = 0; row < rows.size(); ++row) {
-      ASSERT_EQ(run.kept.trace.names[rows[row].name].label(),
-                judge.trace().names[checked[row].name].label());
-      rows[row].name = checked[row].name;
-    }
-    EXPECT_TRUE(rows == checked);
+      "client c copies 4\n repeat every ~1ms\n run s\nclient d\n repeat\n run q\n";
+  const WorkloadRun small = run_text("run-for 100ms\nring 64\n" + text);
+  const WorkloadRun large = run_text("run-for 100ms\n" + text);
+  ASSERT_FALSE(small.findings.failure());
+  ASSERT_EQ(small.trace.backends.size(), large.trace.backends.size());
+  ASSERT_GT(small.trace.backends.size(), 20U);
+  for (size_t i = 0; i < small.trace.backends.size(); ++i) {
+    EXPECT_TRUE(small.trace.backends[i].rows == large.trace.backends[i].rows);
   }
+}
+
+constexpr const char* kBusyWorkload =
+    "statement s update\n execute IO:DataFileRead 100us times 5\nclient c copies 4\n repeat\n run "
+    "s\n";
+
+TEST(WorkloadRun, AFaultNearTheEndIsFound) {
+  static const waitlab_subject good = load_subject("");
+  waitlab_subject subject = good;
+  subject.read_trace = [](auto* collector, auto slot, auto from, auto* read) {
+    const waitlab_result result = good.read_trace(collector, slot, from, read);
+    if (read->record_count != 0 && read->records[0].timestamp_ns > 9'800'000'000)
+      ++read->records[0].value;
+    return result;
+  };
+  ModelHost host(subject);
+  const WorkloadRun run(parse_scenario(std::string("run-for 10s\n") + kBusyWorkload, ""), host,
+                        {.keeps_trace = false});
+  EXPECT_GT(run.wait_counts.at(event_code("IO", "DataFileRead")), 100'000U);
+  EXPECT_EQ(run.findings.failure().value_or(Violation{}).property, "record-intact");
+}
+
+TEST(WorkloadRun, WhatIsHeldAtOnceDoesNotGrowWithTheRun) {
+  const auto most_held = [](const std::string& length) {
+    size_t most = 0;
+    const auto on_piece = [&](const JudgedTrace& piece) {
+      size_t held = piece.reference.charges.size();
+      for (uint32_t slot = 0; slot < 4; ++slot) held += piece.judge.requests().of_slot(slot).size();
+      most = std::max(most, held);
+    };
+    const WorkloadRun run(parse_scenario("run-for " + length + '\n' + kBusyWorkload, ""),
+                          model_host(), {.keeps_trace = false, .on_piece = on_piece});
+    EXPECT_TRUE(run.findings.verdicts.at(index_of_property("executions-timed")).is_held());
+    return most;
+  };
+  EXPECT_LT(most_held("20s"), most_held("5s") * 5 / 4);
 }
 
 }  // namespace

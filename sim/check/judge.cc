@@ -1,27 +1,9 @@
 #include "sim/check/judge.h"
 
-#include <algorithm>
-
-#include "hooks/attribute/exact_rule.h"
 #include "hooks/attribute/reference_rule.h"
-#include "sim/server/backend.h"
 
 namespace waitlab::sim {
 namespace {
-
-// Transaction and idle markers are no message's own: nearly every failure writes a TxnAbort.
-bool writes_statement_marker(const Call& call) {
-  const waitlab_signal& signal = call.signal;
-  if (call.kind != CallKind::kObserve) return false;
-  return signal.kind == WAITLAB_ANALYZED ||
-         (signal.kind == WAITLAB_ENTER &&
-          (signal.frame == WAITLAB_EXECUTOR_START || signal.frame == WAITLAB_UTILITY));
-}
-
-bool wrote(const Call& call, const Row& row) {
-  return (call.kind == CallKind::kEndWait) == row.is_wait() && call.read_clock &&
-         (call.first_clock_ns == row.timestamp_ns || call.last_clock_ns == row.timestamp_ns);
-}
 
 template <typename Accept>
 class CallbackSink final : public ChargeSink {
@@ -35,6 +17,10 @@ class CallbackSink final : public ChargeSink {
   Accept accept_;
 };
 
+bool has_marker(const Account& account) {
+  return account.bucket == Bucket::kStatement || account.bucket == Bucket::kMessage;
+}
+
 }  // namespace
 
 NamedRule reference_rule() {
@@ -43,146 +29,140 @@ NamedRule reference_rule() {
 
 NamedRule exact_rule() { return {"exact", Standard::kExact, attribute_by_exact_rule}; }
 
-Judge::Judge(const Scenario& scenario, const Run& run)
-    : scenario_(scenario), history_(run.history), wrote_marker_(run.history.requests.size()) {
-  for (const Deviation& deviation : run.schedule)
-    can_judge_ &= deviation.decision < Decision::kStall;
-  std::vector<const TraceVisit*> finals;
-  for (const TraceVisit& visit : history_.trace_reads) {
-    if (visit.is_final && visit.result == WAITLAB_OK) finals.push_back(&visit);
-  }
-  std::stable_sort(finals.begin(), finals.end(), [](const TraceVisit* a, const TraceVisit* b) {
-    return a->read.owner_pid < b->read.owner_pid;
-  });
-  RowMaker row_maker(scenario.events, trace_.names);
-  for (const TraceVisit* visit : finals) {
-    // A worker that traced nothing leaves its predecessor's ring to be read again.
-    if (trace_.backends.empty() || trace_.backends.back().pid != visit->read.owner_pid) {
-      add_backend(*visit, row_maker);
-    }
-  }
-  for (const std::vector<Call>& calls : history_.calls) {
-    for (const Call& call : calls) {
-      if (writes_statement_marker(call)) wrote_marker_[history_.resolve(call.label.owner)] = true;
-    }
-  }
-}
-
-void Judge::add_backend(const TraceVisit& visit, RowMaker& row_maker) {
-  BackendTrace& backend = trace_.backends.emplace_back();
-  backend.pid = visit.read.owner_pid;
-  backend.rows.reserve(visit.records.size());
-  for (const waitlab_record& record : visit.records) {
-    backend.rows.push_back(row_maker.row_of(record));
-  }
-
-  std::vector<const Call*>& causes = causes_.emplace_back();
-  if (visit.slot < scenario_.actors.size() && !scenario_.actors[visit.slot].is_client) return;
-  const std::vector<Call>& calls = history_.calls[visit.slot];
-  auto call = std::find_if(calls.begin(), calls.end(), [&](const Call& it) {
-    return it.kind == CallKind::kStartProcess && static_cast<int32_t>(it.argument) == backend.pid;
-  });
-  causes.reserve(backend.rows.size());
-  for (const Row& row : backend.rows) {
-    call = std::find_if(call, calls.end(), [&](const Call& it) { return wrote(it, row); });
-    if (call == calls.end()) {
-      can_judge_ = false;
-      return causes.clear();
-    }
-    causes.push_back(&*call);
-  }
+Judge::Judge(const Scenario& scenario, const Requests& requests, Recording recording)
+    : scenario_(&scenario), requests_(&requests), recording_(std::move(recording)) {
+  WAITLAB_CHECK(recording_.backends.size() == trace().backends.size());
 }
 
 Label Judge::truth(size_t backend, size_t row) const {
   Label label = cause(backend, row)->label;
-  label.owner = history_.resolve(label.owner);
-  if (!history_.requests[label.owner].is_execution) label.phase = Phase::kNone;
+  label.owner = requests_->resolve(label.owner);
+  const Request* request = requests_->find(label.owner);
+  if (request == nullptr || !request->is_execution) label.phase = Phase::kNone;
   return label;
 }
 
 size_t Judge::backend_of(int32_t pid) const {
-  return std::partition_point(trace_.backends.begin(), trace_.backends.end(),
-                              [&](const BackendTrace& backend) { return backend.pid < pid; }) -
-         trace_.backends.begin();
+  const std::vector<BackendTrace>& backends = trace().backends;
+  const auto found = std::ranges::lower_bound(backends, pid, {}, &BackendTrace::pid);
+  return found != backends.end() && found->pid == pid ? found - backends.begin() : backends.size();
 }
 
 size_t Judge::row_of(size_t backend, int64_t seq) const {
-  const std::vector<Row>& rows = trace_.backends[backend].rows;
-  return std::partition_point(rows.begin(), rows.end(),
-                              [&](const Row& row) { return row.seq < seq; }) -
-         rows.begin();
+  const std::vector<Row>& rows = trace().backends[backend].rows;
+  // Where nothing was lost, the seq says where the row is.
+  const uint64_t offset = rows.empty() ? 0 : uint64_t(seq) - uint64_t(rows[0].seq);
+  if (offset < rows.size() && rows[offset].seq == seq) return offset;
+  const auto found = std::ranges::lower_bound(rows, seq, {}, &Row::seq);
+  return found != rows.end() && found->seq == seq ? found - rows.begin() : rows.size();
 }
 
-const Call* Judge::opener(const Account& account) const {
+const Cause* Judge::opener(const Account& account) const {
   const size_t backend = backend_of(account.pid);
-  if (account.bucket != Bucket::kStatement && account.bucket != Bucket::kMessage) return nullptr;
-  if (backend == trace_.backends.size() || trace_.backends[backend].pid != account.pid)
-    return nullptr;
-  const std::vector<Row>& rows = trace_.backends[backend].rows;
+  if (!has_marker(account) || backend == trace().backends.size()) return nullptr;
   const size_t row = row_of(backend, account.seq);
-  if (row < rows.size() && rows[row].seq == account.seq) return cause(backend, row);
-  // The ring has overwritten it, so the first record that still links to it speaks for it.
-  for (size_t later = row; later < rows.size(); ++later) {
-    // A failed empty Parse links to the last execution, as a failed empty Query would.
-    const bool is_doubtful =
-        rows[later].kind == RecordKind::kErrorResponse && rows[later].scope == Scope::kCommit;
-    if (rows[later].link == account.seq && !is_doubtful) return cause(backend, later);
-  }
-  return nullptr;
+  if (row < trace().backends[backend].rows.size()) return cause(backend, row);
+  const auto& lost = recording_.backends[backend].lost_markers;
+  const auto found =
+      std::ranges::lower_bound(lost, account.seq, {}, [](auto& it) { return it.first; });
+  return found != lost.end() && found->first == account.seq ? &found->second : nullptr;
+}
+
+// Whether it may name a marker that was written, though nothing is known about that one.
+bool Judge::names_lost_marker(const Account& account) const {
+  const size_t backend = backend_of(account.pid);
+  if (!has_marker(account) || backend == trace().backends.size() || opener(account) != nullptr)
+    return false;
+  const std::vector<Row>& rows = trace().backends[backend].rows;
+  const auto& lost = recording_.backends[backend].lost_markers;
+  const bool is_among_known =
+      !lost.empty() && lost[0].first < account.seq && !scenario_->is_workload();
+  return account.seq >= int64_t(scenario_->settings.first_position) && !rows.empty() &&
+         account.seq < rows.back().seq && !is_among_known;
+}
+
+std::string Judge::wait_text(const Charge& charge) const {
+  const BackendTrace& backend = trace().backends[charge.backend];
+  const Row& wait = backend.rows[charge.row];
+  return trace().names[wait.name].label() + " (pid " + std::to_string(backend.pid) + ", seq " +
+         std::to_string(wait.seq) + ")";
 }
 
 bool Judge::is_right_by_reference(const Account& account, Label truth) const {
-  if (account.bucket == Bucket::kIdle) return truth.owner < kFirstRequest;
+  if (account.bucket == Bucket::kIdle) return !truth.owner.is_request();
   if (account.bucket == Bucket::kNoStatement) {
-    return truth.owner >= kFirstRequest && !wrote_marker_[truth.owner];
+    return truth.owner.is_request() && requests_->find(truth.owner)->marker_count == 0;
   }
-  const Call* call = opener(account);
-  return call != nullptr && call->nesting == Nesting::kTopLevel &&
-         history_.resolve(call->label.owner) == truth.owner;
+  const Cause* marker = opener(account);
+  return marker != nullptr && marker->nesting == Nesting::kTopLevel &&
+         requests_->resolve(marker->label.owner) == truth.owner;
 }
 
 bool Judge::is_right_exactly(const Account& account, Label truth) const {
   if (account.bucket == Bucket::kBackground) return truth.owner == kBackground;
   if (account.bucket == Bucket::kIdle) return truth.owner == kIdle;
   if (account.bucket == Bucket::kIdleInTransaction) return truth.owner == kIdleInTransaction;
-  const Call* call = opener(account);
-  if (call == nullptr || truth.owner < kFirstRequest) return false;
-  const Request& owner = history_.requests[truth.owner];
-  if (history_.resolve(call->label.owner) != truth.owner || account.phase != truth.phase ||
-      owner.is_execution != (account.bucket == Bucket::kStatement)) {
+  const Cause* marker = opener(account);
+  const Request* owner = requests_->find(truth.owner);
+  if (marker == nullptr || owner == nullptr ||
+      requests_->resolve(marker->label.owner) != truth.owner || account.phase != truth.phase ||
+      owner->is_execution != (account.bucket == Bucket::kStatement)) {
     return false;
   }
   return !account.query_id ||
-         *account.query_id == query_id_of(scenario_, scenario_.statements[owner.statement]);
+         (owner->statement != kNobody &&
+          *account.query_id == scenario_->query_id_of(scenario_->statements[owner->statement]));
 }
 
-Verdict Judge::judge(const NamedRule& rule, const Trace& seen) const {
-  Verdict verdict;
-  verdict.charges.reserve(32);
+Judgement Judge::judge(const Account& account, Label truth, Standard standard) const {
+  if (account.bucket == Bucket::kUnattributed) return Judgement::kUnknown;
+  if (truth.owner.is_request() && requests_->find(truth.owner) == nullptr)
+    return Judgement::kUnjudged;
+  const bool sounds_exact = account.phase >= Phase::kParse || account.bucket > Bucket::kNoStatement;
+  const bool is_exact =
+      standard == Standard::kByAnswer ? sounds_exact : standard == Standard::kExact;
+  if (is_exact ? is_right_exactly(account, truth) : is_right_by_reference(account, truth)) {
+    return Judgement::kRight;
+  }
+  return names_lost_marker(account) ? Judgement::kUnjudged : Judgement::kWrong;
+}
+
+Scorecard Judge::score(const NamedRule& rule) const {
+  // Each wait has its place beforehand, since a rule charges in an order of its own.
+  constexpr uint32_t kNoPlace = UINT32_MAX;
+  Scorecard card;
+  std::vector<std::vector<uint32_t>> places(trace().backends.size());
+  for (size_t backend = 0; backend < places.size(); ++backend) {
+    places[backend].resize(recording_.backends[backend].causes.size(), kNoPlace);
+    for (size_t row = 0; row < places[backend].size(); ++row) {
+      if (!trace().backends[backend].rows[row].is_wait()) continue;
+      places[backend][row] = static_cast<uint32_t>(card.charges.size());
+      card.charges.push_back({backend, SIZE_MAX});
+    }
+  }
   CallbackSink sink([&](const BackendTrace& of, const Row& wait, const Account& account) {
     const size_t backend = backend_of(of.pid);
-    if (causes_[backend].empty()) return;
+    if (places.at(backend).empty()) return;
     const size_t row = row_of(backend, wait.seq);
-    const Label label = truth(backend, row);
-    const bool sounds_exact =
-        account.phase >= Phase::kParse || account.bucket > Bucket::kNoStatement;
-    const bool is_exact =
-        rule.standard == Standard::kByAnswer ? sounds_exact : rule.standard == Standard::kExact;
-    const bool is_right =
-        is_exact ? is_right_exactly(account, label) : is_right_by_reference(account, label);
-    const Judgement judgement = account.bucket == Bucket::kUnattributed ? Judgement::kUnknown
-                                : is_right                              ? Judgement::kRight
-                                                                        : Judgement::kWrong;
-    if (judgement == Judgement::kWrong) verdict.wrong_ns += wait.value;
-    if (judgement == Judgement::kUnknown) verdict.unknown_ns += wait.value;
-    verdict.charges.push_back({backend, row, account, judgement});
+    const uint32_t place = std::exchange(places[backend].at(row), kNoPlace);
+    if (place == kNoPlace) return void(card.has_each_wait_once = false);
+    const Judgement judgement = judge(account, truth(backend, row), rule.standard);
+    if (judgement == Judgement::kWrong) card.wrong_ns += wait.value;
+    if (judgement == Judgement::kUnknown) card.unknown_ns += wait.value;
+    card.charges[place] = {backend, row, account, judgement};
   });
-  rule.rule(seen, sink);
-  std::stable_sort(verdict.charges.begin(), verdict.charges.end(),
-                   [](const Charge& a, const Charge& b) {
-                     return std::tie(a.backend, a.row) < std::tie(b.backend, b.row);
-                   });
-  return verdict;
+  rule.rule(trace(), sink);
+  const auto is_skipped = [](const Charge& it) { return it.row == SIZE_MAX; };
+  if (std::erase_if(card.charges, is_skipped) != 0) card.has_each_wait_once = false;
+  return card;
+}
+
+JudgedTrace::JudgedTrace(Judge the_judge, bool has_scopes)
+    : judge(std::move(the_judge)), reference(judge.score(reference_rule())) {
+  const auto rule = [&](const Trace& trace, ChargeSink& sink) {
+    executions = attribute_by_exact_rule(trace, sink);
+  };
+  if (has_scopes) exact = judge.score({"exact", Standard::kExact, rule});
 }
 
 }  // namespace waitlab::sim

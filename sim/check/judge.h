@@ -3,13 +3,13 @@
 
 #include <functional>
 
-#include "hooks/attribute/account.h"
-#include "sim/server/row_maker.h"
-#include "sim/server/simulate.h"
+#include "hooks/attribute/exact_rule.h"
+#include "sim/check/recording.h"
 
 namespace waitlab::sim {
 
-enum class Judgement : uint8_t { kRight, kUnknown, kWrong };
+// A charge is unjudged if it names a lost marker whose cause is not certain.
+enum class Judgement : uint8_t { kRight, kUnknown, kWrong, kUnjudged };
 
 struct Charge {
   size_t backend;  // In the run's trace.
@@ -18,10 +18,11 @@ struct Charge {
   Judgement judgement;
 };
 
-struct Verdict {
+struct Scorecard {
   std::vector<Charge> charges;  // In order of backend and row.
   int64_t wrong_ns = 0;
   int64_t unknown_ns = 0;
+  bool has_each_wait_once = true;
 };
 
 using Rule = std::function<void(const Trace&, ChargeSink&)>;
@@ -40,38 +41,50 @@ NamedRule exact_rule();
 
 class Judge {
  public:
-  // Both must outlive it.
-  Judge(const Scenario& scenario, const Run& run);
+  // The first two must outlive it.
+  Judge(const Scenario& scenario, const Requests& requests, Recording recording);
 
-  // What the rings held in the end.
-  [[nodiscard]] const Trace& trace() const { return trace_; }
-  // Rows are matched to their causes by time, which a faulty clock or subject defeats.
-  [[nodiscard]] bool can_judge() const { return can_judge_; }
-  // The call that wrote a row; null for a process, which runs no SQL and is not judged.
-  [[nodiscard]] const Call* cause(size_t backend, size_t row) const {
-    return causes_[backend].empty() ? nullptr : causes_[backend][row];
+  [[nodiscard]] const Scenario& scenario() const { return *scenario_; }
+  [[nodiscard]] const Requests& requests() const { return *requests_; }
+  [[nodiscard]] const Recording& recording() const { return recording_; }
+  [[nodiscard]] const Trace& trace() const { return recording_.trace; }
+
+  // Null for a row that is not judged.
+  [[nodiscard]] const Cause* cause(size_t backend, size_t row) const {
+    const std::vector<Cause>& causes = recording_.backends[backend].causes;
+    return causes.empty() ? nullptr : &causes[row];
   }
+  // REQUIRES: the row has a cause.
   [[nodiscard]] Label truth(size_t backend, size_t row) const;
-  // The call that wrote the marker that opened this account; null if it has none.
-  [[nodiscard]] const Call* opener(const Account& account) const;
+  // The cause of the marker that opened this account; null if it has none, or that is not known.
+  [[nodiscard]] const Cause* opener(const Account& account) const;
+  // "IO:DataFileRead (pid 1001, seq 7)".
+  [[nodiscard]] std::string wait_text(const Charge& charge) const;
 
-  [[nodiscard]] Verdict judge(const NamedRule& rule) const { return judge(rule, trace_); }
-  // `seen` is the run's trace, less some rows.
-  [[nodiscard]] Verdict judge(const NamedRule& rule, const Trace& seen) const;
+  [[nodiscard]] Scorecard score(const NamedRule& rule) const;
 
  private:
-  void add_backend(const TraceVisit& visit, RowMaker& row_maker);
+  // The number of backends, or of rows, if there is no such one.
   [[nodiscard]] size_t backend_of(int32_t pid) const;
   [[nodiscard]] size_t row_of(size_t backend, int64_t seq) const;
+  [[nodiscard]] bool names_lost_marker(const Account& account) const;
+  [[nodiscard]] Judgement judge(const Account& account, Label truth, Standard standard) const;
   [[nodiscard]] bool is_right_by_reference(const Account& account, Label truth) const;
   [[nodiscard]] bool is_right_exactly(const Account& account, Label truth) const;
 
-  const Scenario& scenario_;
-  const History& history_;
-  Trace trace_;
-  std::vector<std::vector<const Call*>> causes_;
-  std::vector<bool> wrote_marker_;  // By owner.
-  bool can_judge_ = true;
+  const Scenario* scenario_;
+  const Requests* requests_;
+  Recording recording_;
+};
+
+// A trace, or a piece of a long one, with what our two rules make of it.
+struct JudgedTrace {
+  JudgedTrace(Judge the_judge, bool has_scopes);
+
+  Judge judge;
+  Scorecard reference;
+  std::optional<Scorecard> exact;
+  std::vector<Execution> executions;  // By the exact rule.
 };
 
 }  // namespace waitlab::sim

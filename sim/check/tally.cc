@@ -34,35 +34,6 @@ void count_wait(Counts& counts, const Entry& wait, bool certain) {
   if (certain) counts.max_ns.min = std::max(counts.max_ns.min, duration_ns);
 }
 
-// Which tranches a table admits depends on which of the doubtful waits it saw.
-class Admission {
- public:
-  struct Fate {
-    bool may_have_row;
-    bool may_overflow;
-  };
-
-  explicit Admission(uint32_t max_tranches) : max_tranches_(max_tranches) {}
-
-  Fate of(const Entry& wait) {
-    if (has(surely_admitted_, wait.detail)) return {true, false};
-    if (surely_admitted_.size() == max_tranches_) return {false, true};
-    if (!has(maybe_admitted_, wait.detail)) maybe_admitted_.push_back(wait.detail);
-    const bool may_overflow = maybe_admitted_.size() > max_tranches_;
-    if (!may_overflow && wait.is_required()) surely_admitted_.push_back(wait.detail);
-    return {true, may_overflow};
-  }
-
- private:
-  static bool has(const std::vector<uint32_t>& events, uint32_t event) {
-    return std::find(events.begin(), events.end(), event) != events.end();
-  }
-
-  uint32_t max_tranches_;
-  std::vector<uint32_t> surely_admitted_;
-  std::vector<uint32_t> maybe_admitted_;
-};
-
 }  // namespace
 
 std::string Bounds::against(uint64_t value) const {
@@ -70,20 +41,24 @@ std::string Bounds::against(uint64_t value) const {
          (min == max ? "" : " to " + std::to_string(max)) + " was due";
 }
 
-Tally::Tally(std::span<const Entry> waits, Window window, uint32_t max_tranches) {
-  Admission admission(max_tranches);
-  rows.reserve(8);
-  for (size_t i = window.admitted_from; i < window.possible_until; ++i) {
-    const Entry& wait = waits[i];
-    const bool fits = fits_flat_table(wait.detail);
-    const Admission::Fate fate =
-        is_lwlock(wait.detail) ? admission.of(wait) : Admission::Fate{fits, !fits};
-    auto row = std::find_if(rows.begin(), rows.end(),
-                            [&](const Counts& it) { return it.event == wait.detail; });
+Tally::Fate Tally::admit(const Entry& wait) {
+  if (!is_lwlock(wait.detail)) return {fits_flat_table(wait.detail), !fits_flat_table(wait.detail)};
+  if (std::ranges::count(surely_admitted_, wait.detail) != 0) return {true, false};
+  if (surely_admitted_.size() == max_tranches_) return {false, true};
+  if (std::ranges::count(maybe_admitted_, wait.detail) == 0) maybe_admitted_.push_back(wait.detail);
+  const bool may_overflow = maybe_admitted_.size() > max_tranches_;
+  if (!may_overflow && wait.is_required()) surely_admitted_.push_back(wait.detail);
+  return {true, may_overflow};
+}
+
+void Tally::add(std::span<const Entry> waits, Share share) {
+  for (const Entry& wait : waits) {
+    const Fate fate = admit(wait);
+    auto row = std::ranges::find(rows, wait.detail, &Counts::event);
     if (fate.may_have_row && row == rows.end()) row = rows.insert(row, {.event = wait.detail});
-    if (i < window.counted_from) continue;
+    if (share == Share::kAdmitted) continue;
     const bool certain =
-        wait.is_required() && i < window.certain_until && fate.may_have_row != fate.may_overflow;
+        share == Share::kCertain && wait.is_required() && fate.may_have_row != fate.may_overflow;
     if (fate.may_have_row) count_wait(*row, wait, certain);
     if (fate.may_overflow) {
       count_wait(is_lwlock(wait.detail) ? lwlock_overflow : flat_overflow, wait, certain);
@@ -98,16 +73,25 @@ const Counts* Tally::find(uint32_t event) const {
   return nullptr;
 }
 
-size_t count_settled_before(std::span<const Entry> waits, Tick tick) {
+Tally WaitList::tally(Tally start, size_t from, size_t certain, size_t possible) const {
+  certain = std::clamp(certain, from, possible);
+  start.add(std::span(waits).subspan(from, certain - from), Tally::Share::kCertain);
+  start.add(std::span(waits).subspan(certain, possible - certain), Tally::Share::kPossible);
+  return start;
+}
+
+size_t WaitList::due_for(const Visit& visit, uint32_t slot) const {
+  return visit.saw_stale ? 0 : settled_before(visit.in(slot).began);
+}
+
+size_t WaitList::settled_before(Tick tick) const {
   size_t count = waits.size();
   while (count > 0 && waits[count - 1].settled >= tick) --count;
   return count;
 }
 
-size_t count_born_before(std::span<const Entry> waits, Tick tick) {
-  return std::partition_point(waits.begin(), waits.end(),
-                              [&](const Entry& wait) { return wait.born < tick; }) -
-         waits.begin();
+size_t WaitList::born_before(Tick tick) const {
+  return std::ranges::lower_bound(waits, tick, {}, &Entry::born) - waits.begin();
 }
 
 }  // namespace waitlab::sim

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "sim/check/oracle.h"
+#include "sim/check/entry.h"
 
 namespace waitlab::sim {
 
@@ -28,25 +28,46 @@ struct Counts {
   std::array<Bounds, WAITLAB_BUCKET_COUNT> buckets;
 };
 
-struct Tally {
-  struct Window {
-    size_t admitted_from;  // The table was last empty before this wait.
-    size_t counted_from;
-    size_t certain_until;  // Required waits before this one are in it.
-    size_t possible_until;
-  };
+class Tally {
+ public:
+  explicit Tally(uint32_t max_tranches) : max_tranches_(max_tranches) {}
 
-  Tally(std::span<const Entry> waits, Window window, uint32_t max_tranches);
+  // A wait that is only admitted takes its row, but counts for nothing.
+  enum class Share : uint8_t { kAdmitted, kPossible, kCertain };
+  void add(std::span<const Entry> waits, Share share);
+
   // Null for an event that cannot have a row.
   [[nodiscard]] const Counts* find(uint32_t event) const;
 
   std::vector<Counts> rows;
   Counts flat_overflow;
   Counts lwlock_overflow;
+
+ private:
+  struct Fate {
+    bool may_have_row;
+    bool may_overflow;
+  };
+
+  Fate admit(const Entry& wait);
+
+  uint32_t max_tranches_;
+  // Which tranches a table admits depends on which of the doubtful waits it saw.
+  std::vector<uint32_t> surely_admitted_;
+  std::vector<uint32_t> maybe_admitted_;
 };
 
-// How many waits must have been counted by the start of a call, and may have been by its end.
-size_t count_settled_before(std::span<const Entry> waits, Tick tick);
-size_t count_born_before(std::span<const Entry> waits, Tick tick);
+// A table's waits, in order. A long run keeps only the sum of its earlier chapters'.
+struct WaitList {
+  // The waits from `from` up to `certain`, and perhaps more up to `possible`, on top of `start`.
+  [[nodiscard]] Tally tally(Tally start, size_t from, size_t certain, size_t possible) const;
+  // How many must have been counted by the start of a call, and may have been by its end.
+  [[nodiscard]] size_t due_for(const Visit& visit, uint32_t slot) const;
+  [[nodiscard]] size_t settled_before(Tick tick) const;
+  [[nodiscard]] size_t born_before(Tick tick) const;
+
+  Tally earlier;
+  std::vector<Entry> waits;
+};
 
 }  // namespace waitlab::sim

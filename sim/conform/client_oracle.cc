@@ -4,8 +4,12 @@
 #include <map>
 #include <set>
 
+#include "sim/scenario/grammar.h"
+
 namespace waitlab::sim {
 namespace {
+
+using stager::Verb;
 
 // Who may pay for one of the program's waits.
 struct Payers {
@@ -17,9 +21,11 @@ struct Payers {
 class SentStatements {
  public:
   SentStatements(const stager::Program& program, const Actor& client) : program_(program) {
-    for (const Step& step : client.steps) {
-      if (step.verb == Verb::kParse) send(step.target);
-      for (const uint32_t statement : step.statements) send(statement);
+    for (const ClientStep& step : client.client_steps) {
+      const auto fields = fields_of(step);
+      if (fields.statement != nullptr) send(*fields.statement);
+      if (fields.statements != nullptr)
+        std::ranges::for_each(*fields.statements, [&](uint32_t it) { send(it); });
     }
   }
 

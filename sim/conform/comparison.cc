@@ -57,7 +57,7 @@ class ChargeList final : public ChargeSink {
 class Comparer {
  public:
   explicit Comparer(const ComparisonInput& input)
-      : input_(input), judge_(input.scenario, input.model), server_(input.performance.trace) {
+      : input_(input), judge_(input.model.judge()), server_(input.performance.trace) {
     for (uint32_t action = 0; action < input.program.action_count; ++action) {
       const uint32_t event = input.program.actions[action].event;
       if (event != 0) stated_.emplace(action, input.scenario.events.label_of(event));
@@ -124,7 +124,7 @@ class Comparer {
 
   void add_client(uint32_t client) {
     const std::string& name = input_.scenario.actors[client].name;
-    const Life& life = *std::ranges::find(input_.model.history.lives, client, &Life::slot);
+    const Life& life = input_.model.life_of(client);
     const Performance::Client& played = input_.performance.clients[client];
     std::vector<std::string> replies;
     for (const Note& note : life.notes) {
@@ -189,7 +189,7 @@ class Comparer {
     };
     RuleScore score = {.by_client = judge_by_what_was_sent(input_.scenario, input_.program,
                                                            input_.performance, rule.rule)};
-    for (const Charge& charge : judge_.judge({rule.name, rule.standard, translate}).charges) {
+    for (const Charge& charge : judge_.score({rule.name, rule.standard, translate}).charges) {
       const Row& wait = judge_.trace().backends[charge.backend].rows[charge.row];
       ++score.wait_count;
       if (charge.judgement == Judgement::kUnknown) score.unknown_ns += real_durations_ns[&wait];
@@ -201,7 +201,7 @@ class Comparer {
   }
 
   const ComparisonInput& input_;
-  const Judge judge_;
+  const Judge& judge_;
   const Trace& server_;
   std::map<uint32_t, std::string> stated_;  // The labels of the program's waits, by action.
   std::vector<Twin> twins_;

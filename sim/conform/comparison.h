@@ -22,7 +22,7 @@ struct Comparison {
 
 struct ComparisonInput {
   const Scenario& scenario;
-  const Run& model;  // With notes, and rings that lost nothing.
+  const ModelRun& model;  // With rings that lost nothing.
   const stager::Program& program;
   const Performance& performance;
   uint32_t ring_records;  // The rules see only what a ring of this size would still hold.

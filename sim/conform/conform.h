@@ -2,8 +2,16 @@
 #pragma once
 
 #include "sim/conform/comparison.h"
+#include "sim/search/campaign.h"
 
 namespace waitlab::sim {
+
+struct ConformCase {
+  std::string name;
+  Scenario scenario;
+  bool is_generated =
+      false;  // Then its long waits are shortened where order allows, and a mismatch is shrunk.
+};
 
 struct Conformance {
   enum class Status : uint8_t { kMatched, kMismatched, kSkipped };
@@ -13,26 +21,15 @@ struct Conformance {
   uint32_t attempt_count = 0;
   RuleScore reference;
   RuleScore exact;
+  std::string name;
+  bool is_generated = false;
+  std::string scenario;  // If it mismatched.
 };
 
-class ConformanceRig {
- public:
-  struct Options {
-    uint32_t model_version = 0;  // 0 for the server's own.
-    // Shortens long waits and pauses where the order of events cannot depend on them.
-    bool hurry = false;
-  };
-
-  // Starts a throwaway server. Throws InputError, as check() does if that server fails.
-  explicit ConformanceRig(const Installation& installation)
-      : major_(installation.major), server_(installation), player_(server_) {}
-
-  Conformance check(Scenario scenario, const Options& options);
-
- private:
-  uint32_t major_;
-  ThrowawayServer server_;
-  Player player_;
-};
+// Starts a throwaway server for each of the campaign's jobs. Throws InputError if one fails.
+void conform(const Campaign& campaign, Host& model, uint32_t model_version,
+             const Installation& installation,
+             const std::function<ConformCase(uint64_t number)>& case_for,
+             const std::function<void(const Conformance&)>& on_result);
 
 }  // namespace waitlab::sim

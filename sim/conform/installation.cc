@@ -1,16 +1,20 @@
 #include "sim/conform/installation.h"
 
+#include <absl/strings/str_cat.h>
+
 #include <fstream>
 
 #include "hooks/trace/input_error.h"
-#include "sim/conform/child.h"
+#include "sim/scenario/profiles.h"
+#include "sim/support/child.h"
 
 namespace waitlab::sim {
 namespace {
 
 std::string default_pg_config() {
-  for (const std::string major : {"18", "15"}) {
-    const std::filesystem::path programs = "/usr/lib/postgresql/" + major + "/bin";
+  for (auto it = kProfiles.rbegin(); it != kProfiles.rend(); ++it) {
+    const std::filesystem::path programs =
+        absl::StrCat("/usr/lib/postgresql/", it->version, "/bin");
     if (exists(programs / "postgres") && exists(programs / "pg_config")) {
       return programs / "pg_config";
     }
@@ -37,9 +41,10 @@ Installation Installation::find(const std::string& pg_config) {
   Installation found = {.programs = ask("--bindir"), .headers = ask("--includedir-server")};
   found.version = banner.substr(kPrefix.size(), banner.find(' ', kPrefix.size()) - kPrefix.size());
   found.major = static_cast<uint32_t>(std::strtoul(found.version.c_str(), nullptr, 10));
-  if (found.major != 15 && found.major != 18) {
-    throw InputError("the model is of PostgreSQL 15 and 18, but " + program + " is of " +
-                     found.version);
+  if (profile_of(found.major) == nullptr) {
+    throw InputError(absl::StrCat("the model is of PostgreSQL ", kProfiles.front().version, " to ",
+                                  kProfiles.back().version, ", but ", program, " is of ",
+                                  found.version));
   }
   if (!exists(found.programs / "postgres")) {
     throw InputError("there is no server in " + found.programs.string());

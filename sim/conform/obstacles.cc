@@ -10,8 +10,8 @@ namespace {
 
 constexpr int64_t kRealTimeNsMax = 20'000'000'000;
 
-bool sets_timeout(const Step& step) {
-  return step.verb == Verb::kStatementTimeout || step.verb == Verb::kLockTimeout;
+bool sets_timeout(const ClientStep& step) {
+  return is<client::StatementTimeout, client::LockTimeout>(step);
 }
 
 bool fits_in_a_program(const Scenario& scenario) {
@@ -22,13 +22,15 @@ bool fits_in_a_program(const Scenario& scenario) {
   for (const Statement& statement : scenario.statements) {
     action_count += statement.actions.size();
     if (!statement.table.empty()) tables.insert(statement.table);
-    for (const Step& action : statement.actions) {
-      if (action.verb == Verb::kLockRow) rows.emplace(action.name, action.count);
+    for (const Action& action : statement.actions) {
+      if (const auto* it = as<action::LockRow>(action.deed))
+        rows.emplace(it->table, it->keys.first);
     }
   }
   for (const Actor& client : scenario.actors) {
-    action_count += std::ranges::count(client.steps, Verb::kCatchUp, &Step::verb);
-    timeout_count += std::ranges::count_if(client.steps, sets_timeout);
+    action_count += std::ranges::count_if(client.client_steps,
+                                          [](const auto& it) { return is<client::CatchUp>(it); });
+    timeout_count += std::ranges::count_if(client.client_steps, sets_timeout);
   }
   return scenario.statements.size() <= stager::kStatementsMax &&
          action_count <= stager::kActionsMax && timeout_count <= stager::kTimeoutsMax &&
@@ -36,32 +38,35 @@ bool fits_in_a_program(const Scenario& scenario) {
          scenario.actors.size() <= ThrowawayServer::kClientsMax;
 }
 
-size_t count_notes(const Run& model, std::string_view prefix) {
+size_t count_notes(const ModelRun& model, std::string_view prefix) {
   size_t count = 0;
-  for (const Life& life : model.history.lives) {
+  for (const Life& life : model.lives) {
     count += std::ranges::count_if(life.notes,
                                    [&](const Note& it) { return it.text.starts_with(prefix); });
   }
   return count;
 }
 
-bool may_launch_workers_twice(const Scenario& scenario, const Run& model) {
+bool may_launch_workers_twice(const Scenario& scenario, const ModelRun& model) {
   constexpr size_t kSegmentsPerLaunch = 2;
   const size_t launch_count = count_notes(model, "~Dsm") / kSegmentsPerLaunch;
   const auto asks_twice = [](const Statement& it) {
-    return std::ranges::count(it.actions, Verb::kParallel, &Step::verb) > 1;
+    return std::ranges::count_if(it.actions, [](const Action& action) {
+             return is<action::Parallel>(action.deed);
+           }) > 1;
   };
   return launch_count > 1 ||
          (launch_count == 1 && std::ranges::any_of(scenario.statements, asks_twice));
 }
 
-const char* obstacle_in(const Statement& statement, const Step& action) {
+const char* obstacle_in(const Statement& statement, const Action& action) {
   const bool stores_rows =
       statement.kind == StatementKind::kReturning || statement.kind == StatementKind::kFetch;
-  if (action.verb == Verb::kWait && action.event == WAITLAB_CLIENT_READ) {
+  if (const auto* wait = as<action::Wait>(action.deed);
+      wait != nullptr && wait->event == WAITLAB_CLIENT_READ) {
     return "a stated ClientRead would look like the end of the client's input";
   }
-  if (action.verb == Verb::kFail && action.stage == Stage::kSend && stores_rows &&
+  if (is<action::Fail>(action.deed) && action.stage == Stage::kSend && stores_rows &&
       statement.rows != 1) {
     return "no hook follows the last of several stored rows, where it is to fail";
   }
@@ -73,7 +78,7 @@ const char* obstacle_in(const Statement& statement, const Step& action) {
 
 }  // namespace
 
-std::string obstacle_to_staging(const Scenario& scenario, const Run& model) {
+std::string obstacle_to_staging(const Scenario& scenario, const ModelRun& model) {
   if (scenario.actors.empty()) return "it has no client";
   for (const Actor& actor : scenario.actors) {
     if (!actor.is_client) return "the process '" + actor.name + "' drives the recorder directly";
@@ -87,10 +92,10 @@ std::string obstacle_to_staging(const Scenario& scenario, const Run& model) {
   if (may_launch_workers_twice(scenario, model)) {
     return "a later worker may replace an earlier one's ring before it is read";
   }
-  if (model.end_ns > kRealTimeNsMax) return "it would take more than 20 s";
+  if (model.run.end_ns > kRealTimeNsMax) return "it would take more than 20 s";
   for (uint32_t index = 0; index < scenario.statements.size(); ++index) {
     const Statement& statement = scenario.statements[index];
-    for (const Step& action : statement.actions) {
+    for (const Action& action : statement.actions) {
       if (const char* obstacle = obstacle_in(statement, action)) return obstacle;
       if (action.stage == Stage::kBind && is_bound_in_failed_block(model, index)) {
         return "a failed transaction refuses the parameter by which the stager notices a Bind";
@@ -100,23 +105,24 @@ std::string obstacle_to_staging(const Scenario& scenario, const Run& model) {
   return "";
 }
 
-bool is_bound_in_failed_block(const Run& model, uint32_t statement) {
-  for (const std::vector<Call>& calls : model.history.calls) {
-    for (const Call& call : calls) {
-      const Request& request = model.history.requests[call.label.owner];
-      if (call.transaction == WAITLAB_FAILED_TRANSACTION && request.statement == statement &&
-          request.message->verb == Verb::kBind && call.signal.reply == '2') {
-        return true;
-      }
-    }
-  }
-  return false;
+bool is_bound_in_failed_block(const ModelRun& model, uint32_t statement) {
+  bool is_bound = false;
+  model.run.history.each<Call>([&](const Call& made) {
+    const auto* seen = as<call::Observe>(made.what);
+    if (seen == nullptr || seen->signal.reply != '2' ||
+        made.transaction != WAITLAB_FAILED_TRANSACTION)
+      return;
+    const Request* request = model.judge().requests().find(made.label.owner);
+    is_bound |= request != nullptr && request->statement == statement;
+  });
+  return is_bound;
 }
 
 bool depends_on_timing(const Scenario& scenario) {
   // A worker that starts after another has exited takes its slot, and replaces its ring.
   if (scenario.worker_slot_count() > 1) return true;
-  return scenario.actors.size() != 1 || std::ranges::any_of(scenario.actors[0].steps, sets_timeout);
+  return scenario.actors.size() != 1 ||
+         std::ranges::any_of(scenario.actors[0].client_steps, sets_timeout);
 }
 
 }  // namespace waitlab::sim

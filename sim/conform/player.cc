@@ -6,6 +6,7 @@
 #include <fstream>
 #include <future>
 #include <iterator>
+#include <sstream>
 #include <thread>
 #include <utility>
 
@@ -135,7 +136,10 @@ Player::Player(const ThrowawayServer& server) : server_(server) {
   if (!file) throw_system_error("cannot read " + script.string());
   watcher(0).query({std::istreambuf_iterator<char>(file), {}});
   watcher(0).query(staging_schema());
-  bind_type_ = static_cast<uint32_t>(std::stoul(watcher(0).query("SELECT 'bound'::regtype::oid")));
+  std::istringstream rows(watcher(0).query(
+      "COPY (SELECT typname, oid FROM pg_type WHERE typnamespace = 'public'::regnamespace UNION "
+      "SELECT proname, oid FROM pg_proc WHERE pronamespace = 'public'::regnamespace) TO STDOUT"));
+  for (std::string name; rows >> name;) rows >> oids_[name];
 }
 
 Connection& Player::watcher(size_t client) {

@@ -23,7 +23,7 @@ class Player {
   // Creates pg_waitlab's SQL objects and the staging schema.
   explicit Player(const ThrowawayServer& server);
 
-  [[nodiscard]] uint32_t bind_type() const { return bind_type_; }
+  [[nodiscard]] const std::map<std::string, uint32_t>& oids() const { return oids_; }
   // Throws InputError if the server fails, or a client is left waiting for a minute.
   Performance play(const Staging& staging);
 
@@ -33,7 +33,7 @@ class Player {
   const ThrowawayServer& server_;
   // Untraced sessions, one for each client, that watch its backend and interrupt it.
   std::vector<std::unique_ptr<Connection>> watchers_;
-  uint32_t bind_type_ = 0;
+  std::map<std::string, uint32_t> oids_;
 };
 
 }  // namespace waitlab::sim

@@ -4,7 +4,8 @@
 #include <map>
 
 #include "sim/conform/wire.h"
-#include "sim/server/backend.h"
+#include "sim/scenario/grammar.h"
+#include "sim/support/match.h"
 
 namespace waitlab::sim {
 namespace {
@@ -19,7 +20,7 @@ uint32_t number_in(std::map<std::string, uint32_t>& numbers, const std::string& 
 
 class Stager {
  public:
-  Stager(const Scenario& scenario, const Run& model, const StagingOptions& options)
+  Stager(const Scenario& scenario, const ModelRun& model, const StagingOptions& options)
       : scenario_(scenario), model_(model), options_(options) {}
 
   Staging stage() && {
@@ -103,24 +104,47 @@ class Stager {
               .rows = statement.rows,
               .first_action = program_.action_count,
               .action_count = static_cast<uint32_t>(statement.actions.size()),
-              .query_id = query_id_of(scenario_, statement)};
+              .query_id = scenario_.query_id_of(statement)};
     if (kind != kEmpty) {
       const std::string sql = sql_without_comment(index) + " /*" + std::to_string(index) + "*/";
       sql.copy(staged.sql.data(), staged.sql.size() - 1);
     }
-    for (const Step& action : statement.actions) add_action(action);
+    for (const Action& action : statement.actions) add_action(staged_action(action));
   }
 
-  uint32_t add_action(const Step& step) {
-    stager::Action& action = program_.actions.at(program_.action_count);
-    action = {step.verb, step.stage, step.event, step.times, step.target, real_ns(step.duration)};
-    if (step.verb == Verb::kCapture) action.argument = step.option;
-    if (step.verb == Verb::kLockRow) {
-      action.argument = number_in(rows_, step.name + ' ' + std::to_string(step.count));
-    }
-    if (step.verb == Verb::kFail) {
-      (step.name.empty() ? "P0001" : step.name).copy(action.sqlstate.data(), 5);
-    }
+  stager::Action staged_action(const Action& action) {
+    using enum stager::Verb;
+    const auto fields = fields_of(action.deed);
+    stager::Action staged = {
+        .stage = action.stage,
+        .event = fields.event != nullptr ? *fields.event : 0,
+        .times = fields.times != nullptr ? *fields.times : 1,
+        .argument = action.target(),
+        .duration_ns = fields.duration != nullptr ? real_ns(*fields.duration) : 0};
+    staged.verb = match(
+        action.deed, [](const action::Wait&) { return kWait; },
+        [](const action::Cpu&) { return kCpu; }, [](const action::Call&) { return kCall; },
+        [](const action::Try&) { return kTry; }, [](const action::Commit&) { return kCommit; },
+        [](const action::Rollback&) { return kRollback; },
+        [](const action::Parallel&) { return kParallel; },
+        [&](const action::Fail& it) {
+          (it.sqlstate.empty() ? "P0001" : it.sqlstate).copy(staged.sqlstate.data(), 5);
+          return kFail;
+        },
+        [&](const action::LockRow& it) {
+          staged.argument = number_in(rows_, it.table + ' ' + std::to_string(it.keys.first));
+          return kLockRow;
+        },
+        [&](const action::Capture& it) {
+          staged.argument = static_cast<uint32_t>(it.choice);
+          return kCapture;
+        },
+        [](const auto& /*a workload's*/) { return kCpu; });
+    return staged;
+  }
+
+  uint32_t add_action(const stager::Action& action) {
+    program_.actions.at(program_.action_count) = action;
     return program_.action_count++;
   }
 
@@ -129,58 +153,61 @@ class Stager {
   [[nodiscard]] uint32_t parameter_count(uint32_t index) const {
     if (index == kNobody) return 0;
     const Statement& statement = scenario_.statements[index];
-    const bool needs_notice = std::ranges::any_of(statement.actions, [&](const Step& action) {
+    const bool needs_notice = std::ranges::any_of(statement.actions, [&](const Action& action) {
       return action.stage == Stage::kBind ||
              (action.stage >= Stage::kCommit && !is_bound_in_failed_block(model_, index));
     });
     return needs_notice ? index + 1 : 0;
   }
 
-  [[nodiscard]] WireMessage parse_message(const Step& step) const {
+  [[nodiscard]] WireMessage parse_message(const message::Parse& parse) const {
     WireMessage message('P');
-    const uint32_t count = parameter_count(step.target);
-    message.text(step.name).text(sql_of(step.target)).int16(count);
-    for (uint32_t i = 0; i < count; ++i) message.int32(i == 0 ? options_.bind_type : kIntegerType);
+    const uint32_t count = parameter_count(parse.statement);
+    message.text(parse.name).text(sql_of(parse.statement)).int16(count);
+    for (uint32_t i = 0; i < count; ++i)
+      message.int32(i == 0 ? options_.oids.at("bound") : kIntegerType);
     return message;
   }
 
-  [[nodiscard]] WireMessage bind_message(const Step& step) const {
-    const std::vector<Request>& requests = model_.history.requests;
-    const auto request = std::ranges::find(requests, &step, &Request::message);
-    const uint32_t statement = request == requests.end() ? kNobody : request->statement;
+  [[nodiscard]] WireMessage bind_message(const message::Bind& bind) const {
+    uint32_t statement = kNobody;
+    model_.run.history.each<RequestBegun>([&](const RequestBegun& it) {
+      if (std::get_if<message::Bind>(it.message) == &bind) statement = it.statement;
+    });
     const std::string number = std::to_string(statement);
     const uint32_t count = parameter_count(statement);
     WireMessage message('B');
-    message.text(step.portal).text(step.name).int16(0).int16(count);
+    message.text(bind.portal).text(bind.name).int16(0).int16(count);
     if (count != 0) message.int32(static_cast<uint32_t>(number.size())).bytes(number);
     for (uint32_t i = 1; i < count; ++i) message.int32(kNullValue);
     return message.int16(0);
   }
 
-  [[nodiscard]] WireMessage message_for(const Step& step) const {
-    std::string sql;
-    switch (step.verb) {
-      case Verb::kQuery:
-        for (const uint32_t index : step.statements)
-          sql += (sql.empty() ? "" : "; ") + sql_of(index);
-        return WireMessage('Q').text(sql);
-      case Verb::kParse: return parse_message(step);
-      case Verb::kBind: return bind_message(step);
-      case Verb::kDescribePortal: return WireMessage('D').bytes("P").text(step.portal);
-      case Verb::kDescribeStatement: return WireMessage('D').bytes("S").text(step.name);
-      case Verb::kExecute: return WireMessage('E').text(step.portal).int32(step.count);
-      case Verb::kClosePortal: return WireMessage('C').bytes("P").text(step.portal);
-      case Verb::kCloseStatement: return WireMessage('C').bytes("S").text(step.name);
-      case Verb::kSync: return WireMessage('S');
-      case Verb::kCopyData: return WireMessage('d').bytes("0\n");
-      case Verb::kCopyDone: return WireMessage('c');
-      default: return WireMessage('H');
-    }
+  [[nodiscard]] WireMessage message_for(const Message& sent) const {
+    using namespace message;
+    return match(
+        sent,
+        [&](const Query& it) {
+          std::string sql;
+          for (const uint32_t index : it.statements)
+            sql += (sql.empty() ? "" : "; ") + sql_of(index);
+          return WireMessage('Q').text(sql);
+        },
+        [&](const Parse& it) { return parse_message(it); },
+        [&](const Bind& it) { return bind_message(it); },
+        [](const DescribePortal& it) { return WireMessage('D').bytes("P").text(it.portal); },
+        [](const DescribeStatement& it) { return WireMessage('D').bytes("S").text(it.name); },
+        [](const Execute& it) { return WireMessage('E').text(it.portal).int32(it.count); },
+        [](const ClosePortal& it) { return WireMessage('C').bytes("P").text(it.portal); },
+        [](const CloseStatement& it) { return WireMessage('C').bytes("S").text(it.name); },
+        [](const Sync&) { return WireMessage('S'); }, [](const Flush&) { return WireMessage('H'); },
+        [](const CopyData&) { return WireMessage('d').bytes("0\n"); },
+        [](const CopyDone&) { return WireMessage('c'); });
   }
 
   [[nodiscard]] uint32_t replies_before(uint32_t client, size_t message_count) const {
     uint32_t reply_count = 0;
-    for (const Note& note : std::ranges::find(model_.history.lives, client, &Life::slot)->notes) {
+    for (const Note& note : model_.life_of(client).notes) {
       if (note.kind == Note::Kind::kMessage && message_count-- == 0) break;
       if (note.kind != Note::Kind::kMessage && note.text[0] == '<') ++reply_count;
     }
@@ -197,37 +224,41 @@ class Stager {
     std::vector<Cue>& cues = staging_.cues.emplace_back();
     if (options_.head_start_ns != 0 && client != options_.first_client)
       cues.push_back({Cue::Kind::kPause, "", options_.head_start_ns});
-    size_t message_count = 0;
-    for (const Step& step : scenario_.actors[client].steps) {
-      switch (step.verb) {
-        case Verb::kObserve: continue;
-        case Verb::kPause:
-          cues.push_back({Cue::Kind::kPause, "", real_ns(step.duration)});
-          continue;
-        case Verb::kSplit:
-          cues.push_back({Cue::Kind::kSplit, "", real_ns(step.duration)});
-          continue;
-        case Verb::kStatementTimeout:
-        case Verb::kLockTimeout:
-          program_.timeouts.at(program_.timeout_count++) = {
-              client, replies_before(client, message_count), step.verb == Verb::kLockTimeout,
-              real_ms(step.duration)};
-          continue;
-        case Verb::kNotify: cues.push_back({Cue::Kind::kNotify}); break;
-        case Verb::kCatchUp:
-          cues.push_back({Cue::Kind::kCatchUp});
-          if (step.event == 0) break;
-          cues.back().action = add_action(step);
-          program_.actions[cues.back().action].argument = client;
-          break;
-        default: cues.push_back({Cue::Kind::kSend, message_for(step).encoded()});
-      }
-      ++message_count;
+    const auto set_timeout = [&](bool is_for_locks, Duration duration) {
+      const size_t message_count = std::ranges::count_if(cues, [](const Cue& it) {
+        return it.kind != Cue::Kind::kPause && it.kind != Cue::Kind::kSplit;
+      });
+      program_.timeouts.at(program_.timeout_count++) = {
+          client, replies_before(client, message_count), is_for_locks, real_ms(duration)};
+    };
+    using enum Cue::Kind;
+    for (const ClientStep& step : scenario_.actors[client].client_steps) {
+      match(
+          step,
+          [&](const Message& it) {
+            cues.push_back({kSend, message_for(it).encoded()});
+          },
+          [&](const client::Pause& it) {
+            cues.push_back({kPause, "", real_ns(it.duration)});
+          },
+          [&](const client::Split& it) {
+            cues.push_back({kSplit, "", real_ns(it.duration)});
+          },
+          [&](const client::StatementTimeout& it) { set_timeout(false, it.duration); },
+          [&](const client::LockTimeout& it) { set_timeout(true, it.duration); },
+          [&](const client::Notify&) { cues.push_back({kNotify}); },
+          [&](const client::CatchUp& it) {
+            cues.push_back({kCatchUp});
+            if (it.event == 0) return;
+            cues.back().action = add_action({stager::Verb::kCatchUp, Stage::kExecute, it.event,
+                                             it.times, client, real_ns(it.duration)});
+          },
+          [](const auto&) {});
     }
   }
 
   const Scenario& scenario_;
-  const Run& model_;
+  const ModelRun& model_;
   const StagingOptions& options_;
   Staging staging_ = {std::make_unique<stager::Program>()};
   stager::Program& program_ = *staging_.program;
@@ -237,7 +268,8 @@ class Stager {
 
 }  // namespace
 
-Staging stage_scenario(const Scenario& scenario, const Run& model, const StagingOptions& options) {
+Staging stage_scenario(const Scenario& scenario, const ModelRun& model,
+                       const StagingOptions& options) {
   return Stager(scenario, model, options).stage();
 }
 

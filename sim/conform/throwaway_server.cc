@@ -1,5 +1,6 @@
 #include "sim/conform/throwaway_server.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pwd.h>
@@ -96,19 +97,18 @@ ThrowawayServer::Janitor::Janitor(ChildOptions server) {
   folder = server.folder;
   server.arguments.insert(server.arguments.end(),
                           {"-k", folder, "-c", "dynamic_library_path=" + server.folder});
-  pid_ = fork();
-  if (pid_ < 0) {
-    rmdir(folder.c_str());
-    throw_system_error("cannot start a process");
-  }
+  absl::Cleanup remove_folder = [&] { rmdir(folder.c_str()); };
+  pid_ = fork_child(/*dies_with_parent=*/false);
+  std::move(remove_folder).Cancel();
   close(fds[pid_ == 0 ? 0 : 1]);
   if (pid_ == 0) be_janitor(server, fds[1]);
   socket_fd_ = fds[0];
 }
 
 ThrowawayServer::Janitor::~Janitor() {
+  shutdown(socket_fd_, SHUT_RDWR);  // A later child may hold a copy.
   close(socket_fd_);
-  waitpid(pid_, nullptr, 0);
+  await_child(pid_);
 }
 
 void ThrowawayServer::Janitor::start_server() const { send(socket_fd_, "s", 1, MSG_NOSIGNAL); }

@@ -4,8 +4,8 @@
 // pipe from this process closes, so nothing is left behind even if this process is killed.
 #pragma once
 
-#include "sim/conform/child.h"
 #include "sim/conform/installation.h"
+#include "sim/support/child.h"
 
 namespace waitlab::sim {
 

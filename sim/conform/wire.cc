@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "hooks/trace/input_error.h"
-#include "sim/conform/child.h"
+#include "sim/support/child.h"
 
 namespace waitlab::sim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
 
@@ -12,22 +12,14 @@ namespace waitlab::sim {
 namespace {
 
 constexpr size_t kAlignment = 64;  // Also the least gap between blocks, which ASan watches.
+constexpr size_t kRegionBytesMin = size_t{16} << 20;
 
-void* reserve_address_space() {
-  void* memory = mmap(nullptr, Arena::kBytesMax, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  return memory;
-}
-
-// Most of a block goes unused, and looking is cheaper than writing. Blocks start on a line, and
-// the gap after each is longer than one.
-__attribute__((no_sanitize("address", "undefined"))) void zero_lines(char* start, size_t size) {
-  using Quarter [[gnu::vector_size(kAlignment / 4), gnu::may_alias]] = uint64_t;
-  auto* const end = reinterpret_cast<Quarter*>(start + size);
-  for (auto* line = reinterpret_cast<Quarter*>(start); line < end; line += 4) {
-    const Quarter any = line[0] | line[1] | line[2] | line[3];
-    if ((any[0] | any[1]) != 0) line[0] = line[1] = line[2] = line[3] = Quarter{};
+// Most of a block goes unused, and looking is cheaper than writing.
+void zero(char* start, size_t size) {
+  static constexpr std::array<char, 2048> kZeroes{};
+  for (size_t at = 0; at < size; at += kZeroes.size()) {
+    const size_t count = std::min(kZeroes.size(), size - at);
+    if (std::memcmp(start + at, kZeroes.data(), count) != 0) std::memset(start + at, 0, count);
   }
 }
 
@@ -35,45 +27,50 @@ size_t padded(size_t size) { return (size + 2 * kAlignment - 1) / kAlignment * k
 
 }  // namespace
 
-Arena::Arena()
-    : memory_(static_cast<char*>(reserve_address_space())),
-      shadow_(static_cast<uint32_t*>(reserve_address_space())) {}
-
-Arena::~Arena() {
-  reset();
-  munmap(memory_, kBytesMax);
-  munmap(shadow_, kBytesMax);
-}
-
 void Arena::reset() {
   for (const Block& block : blocks_) {
-    ASAN_UNPOISON_MEMORY_REGION(memory_ + block.offset + block.size,
+    ASAN_UNPOISON_MEMORY_REGION(reinterpret_cast<char*>(block.address) + block.size,
                                 padded(block.size) - block.size);
   }
+  for (Region& region : regions_) region = {region.start, region.size, 0, region.dirty_size};
   blocks_.clear();
-  used_bytes_ = 0;
+  region_ = used_size_ = 0;
 }
 
-void* Arena::allocate(size_t size) {
-  if (size > kBytesMax || padded(size) > kBytesMax - used_bytes_) return nullptr;
-  char* const start = memory_ + used_bytes_;
-  if (used_bytes_ < dirty_bytes_) zero_lines(start, std::min(size, dirty_bytes_ - used_bytes_));
+Arena::Block* Arena::allocate(size_t size) {
+  if (size > kBytesMax || padded(size) > kBytesMax - used_size_) return nullptr;
+  const auto has_room = [&](const Region& it) { return padded(size) <= it.size - it.used_size; };
+  while (region_ < regions_.size() && !has_room(regions_[region_])) ++region_;
+  if (region_ == regions_.size()) {
+    const size_t region_size = std::max(kRegionBytesMin, padded(size));
+    void* memory = mmap(nullptr, region_size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    regions_.push_back({static_cast<char*>(memory), region_size});
+  }
+  Region& region = regions_[region_];
+  char* const start = region.start + region.used_size;
+  zero(start, std::min(size, region.dirty_size - region.used_size));
   ASAN_POISON_MEMORY_REGION(start + size, padded(size) - size);
-  blocks_.push_back({used_bytes_, size});
-  used_bytes_ += padded(size);
-  dirty_bytes_ = std::max(dirty_bytes_, used_bytes_);
-  return start;
+  if (region.used_size == 0) region.first_block = static_cast<BlockId>(blocks_.size());
+  region.end_block = static_cast<BlockId>(blocks_.size() + 1);
+  region.used_size += padded(size);
+  region.dirty_size = std::max(region.dirty_size, region.used_size);
+  used_size_ += padded(size);
+  return &blocks_.emplace_back(Block{reinterpret_cast<uintptr_t>(start), size});
 }
 
-uint32_t Arena::block_of(const void* address, size_t size) const {
-  const size_t offset = offset_of(address);
-  const auto after = std::upper_bound(blocks_.begin(), blocks_.end(), offset,
-                                      [](size_t at, const Block& it) { return at < it.offset; });
-  if (after == blocks_.begin()) return kNoBlock;
-  const Block& block = *(after - 1);
-  const size_t within = offset - block.offset;
-  if (within > block.size || size > block.size - within) return kNoBlock;
-  return static_cast<uint32_t>(after - 1 - blocks_.begin());
+std::optional<Arena::BlockId> Arena::find(uintptr_t address, size_t size) const {
+  for (const Region& region : regions_) {
+    if (address - reinterpret_cast<uintptr_t>(region.start) >= region.used_size) continue;
+    const Block* block =
+        std::ranges::upper_bound(&blocks_[region.first_block], blocks_.data() + region.end_block,
+                                 address, {}, &Block::address) -
+        1;
+    const size_t within = address - block->address;
+    if (within <= block->size && size <= block->size - within) return block - blocks_.data();
+  }
+  return std::nullopt;
 }
 
 }  // namespace waitlab::sim

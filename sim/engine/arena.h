@@ -1,47 +1,55 @@
-// The simulated shared memory. Nothing freed is reused within a run, so a late access is caught.
+// The shared memory of a run on fibers. Nothing freed is reused within a run, so a late access is
+// caught.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <vector>
+#include <optional>
+
+#include "sim/engine/happens_before.h"
 
 namespace waitlab::sim {
 
 class Arena {
  public:
   static constexpr size_t kBytesMax = size_t{4} << 30;
-  static constexpr uint32_t kNoBlock = UINT32_MAX;
 
+  using BlockId = uint32_t;
   struct Block {
-    size_t offset;
+    uintptr_t address;
     size_t size;
+    // The rest is kept by a search. Allocating counts as a plain write to the whole block, since
+    // constructors go unseen.
+    ThreadId allocator = kNoThread;  // None, for what was there before the threads started.
+    Epoch allocated_at = 0;
+    ClockId last_uses = 0;
+    bool is_freed = false;
+    Site site;  // Of its allocation, or else of its freeing.
   };
 
-  Arena();
+  Arena() = default;
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
-  ~Arena();
 
   void reset();
-  // Zeroed memory, or null when the arena is full. Blocks are numbered in order of allocation.
-  void* allocate(size_t size);
-
-  [[nodiscard]] const Block& block(uint32_t index) const { return blocks_[index]; }
-  // The block that holds all of this range, or kNoBlock.
-  [[nodiscard]] uint32_t block_of(const void* address, size_t size) const;
-  [[nodiscard]] size_t offset_of(const void* address) const {
-    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(memory_);
-  }
-  [[nodiscard]] size_t used_bytes() const { return used_bytes_; }
-
-  // A word of bookkeeping for every four bytes. Whoever sets one clears it before the next run.
-  uint32_t& shadow(size_t offset) { return shadow_[offset / 4]; }
+  // Zeroed memory, or null past kBytesMax.
+  Block* allocate(size_t size);
+  // The block that holds all of these bytes.
+  [[nodiscard]] std::optional<BlockId> find(uintptr_t address, size_t size) const;
+  Block& operator[](BlockId id) { return blocks_[id]; }
 
  private:
-  char* memory_;
-  uint32_t* shadow_;
-  size_t used_bytes_ = 0;
-  size_t dirty_bytes_ = 0;  // Beyond this, the kernel's zeroes are untouched.
+  // Mapped when it is first needed, and kept for later runs.
+  struct Region {
+    char* start;
+    size_t size;
+    size_t used_size = 0;
+    size_t dirty_size = 0;  // Beyond this, the kernel's zeroes are untouched.
+    BlockId first_block = 0;
+    BlockId end_block = 0;
+  };
+
+  std::vector<Region> regions_;
+  size_t region_ = 0;  // The one that is being filled.
+  size_t used_size_ = 0;
   std::vector<Block> blocks_;
 };
 

@@ -1,190 +1,126 @@
-// The C++ memory model, as far as docs/search.md says: which stores a load may see, and which
-// plain accesses race. Happens-before is tracked with vector clocks, as in Relacy and loom.
+// Which stores a load may see, under the C++ memory model as far as docs/search.md says.
 //
-// Real memory always holds a word's newest value. Its last few stores are remembered beside it.
+// Real memory always holds a word's newest value. Its last few stores are remembered beside it, as
+// in Relacy and loom.
 #pragma once
+
+#include <absl/container/flat_hash_map.h>
 
 #include <array>
 #include <cstring>
-#include <string>
 
-#include "sim/engine/arena.h"
-#include "sim/engine/schedule.h"
+#include "sim/engine/happens_before.h"
 
 namespace waitlab::sim {
 
-enum class Order : uint8_t { kRelaxed, kAcquire, kRelease, kAcqRel, kSeqCst };
+// The word that an operation names, in real memory.
+inline uint64_t read_word(const Operation& of) {
+  const auto* address = reinterpret_cast<const void*>(of.address);
+  uint64_t value = 0;
+  if (of.size == 8) return *static_cast<const uint64_t*>(address);
+  if (of.size == 4) return *static_cast<const uint32_t*>(address);
+  std::memcpy(&value, address, of.size);
+  return value;
+}
 
-struct Site {
-  const char* file = "";
-  int line = 0;
+inline void write_word(const Operation& of, uint64_t value) {
+  auto* const address = reinterpret_cast<void*>(of.address);
+  if (of.size == 8) return void(*static_cast<uint64_t*>(address) = value);
+  if (of.size == 4) return void(*static_cast<uint32_t*>(address) = static_cast<uint32_t>(value));
+  std::memcpy(address, &value, of.size);
+}
 
-  [[nodiscard]] std::string text() const { return file + (':' + std::to_string(line)); }
-};
-
-struct Word {
-  void* address;
-  size_t size;  // 4 or 8.
-
-  [[nodiscard]] uint64_t read() const {
-    return size == 4 ? *static_cast<const uint32_t*>(address)
-                     : *static_cast<const uint64_t*>(address);
-  }
-  void write(uint64_t value) const {
-    if (size == 4) {
-      *static_cast<uint32_t*>(address) = static_cast<uint32_t>(value);
-    } else {
-      *static_cast<uint64_t*>(address) = value;
-    }
-  }
-};
-
-// Lane t counts thread t's releases. One SIMD register.
-using VectorClock [[gnu::vector_size(2 * kSearchThreadsMax)]] = int16_t;
+// Words are numbered in the order in which a run first accesses them.
+using WordId = uint32_t;
 
 class MemoryModel {
  public:
   static constexpr uint32_t kStoresRemembered = 4;
 
   struct Store {
-    VectorClock released;    // What acquiring this store synchronises with.
-    VectorClock first_seen;  // When each thread first wrote or read it.
     uint64_t value;
-  };
-  struct Location {
-    std::array<Store, kStoresRemembered> stores;
-    uint32_t store_count;  // Ever; the newest is at (store_count - 1) % kStoresRemembered.
-    uint32_t block;
-    size_t offset;
-
-    Store& by_age(uint32_t age) { return stores[(store_count - 1 - age) % kStoresRemembered]; }
+    StepId by;  // No thread, for the value that the word began with.
   };
 
-  // What is wrong with an access. Any but a race means that it must not go ahead.
-  enum class Verdict : uint8_t { kFine, kRace, kFreed, kOutside };
+  explicit MemoryModel(HappensBefore& order) : order_(order) {}
 
-  explicit MemoryModel(Arena& arena);
-  void reset();
-
-  // `parent`'s past happens before `thread`; with thread == parent, only the set-up does.
-  void start_thread(ThreadId thread, ThreadId parent);
-  [[nodiscard]] bool clock_is_full(ThreadId thread) const {
-    return threads_[thread].clock[thread] > kNever - 16;
+  // REQUIRES: the order has been reset.
+  void reset() {
+    ids_.clear();
+    ids_.reserve(kWordsExpected);
+    words_.clear();
   }
 
-  // Finds the word's history, which stays put until the next call.
-  Verdict locate(ThreadId thread, Word word, Location*& location) {
-    const size_t offset = arena_.offset_of(word.address);
-    if (offset >= arena_.used_bytes() || offset % word.size != 0) return Verdict::kOutside;
-    const uint32_t entry = arena_.shadow(offset);
-    location = entry != 0 ? &locations_[entry - 1] : add_location(word);
-    if (location == nullptr) return Verdict::kOutside;
-    // A plain write, such as a memset, hides everything before it.
-    if (location->by_age(0).value != word.read()) restart_history(*location, word);
-    return location->block < first_run_block_ ? Verdict::kFine : touch(thread, location->block);
+  // It does not touch the word, so that the caller can first see whether a new one is valid.
+  WordId locate(const Operation& access) {
+    const auto [entry, is_new] = ids_.try_emplace(access.address, words_.size());
+    if (is_new) words_.push_back({.clocks = order_.add_clocks(2 * kStoresRemembered)});
+    return entry->second;
+  }
+
+  // Call it before each access. A write that the model did not see hides everything before it.
+  void catch_up(WordId id, const Operation& access) {
+    Word& word = words_[id];
+    if (word.store_count != 0 && word.stores[word.index_of(0)].value == read_word(access)) return;
+    word.store_count = 1;
+    word.stores[0] = {.value = read_word(access)};
+    order_.fill(word.released(0), 0);
+    order_.fill(word.first_seen(0), 0);
   }
 
   // How many stores back a load may look.
-  uint32_t staleness_max(ThreadId thread, Location& location, Order order) {
-    if (order == Order::kSeqCst) fence(thread, order);
-    const uint32_t oldest = std::min(location.store_count, kStoresRemembered) - 1;
+  uint32_t staleness_max(ThreadId thread, WordId id, Order order) {
+    if (order == Order::kSeqCst) order_.fence(thread, order);
+    const Word& word = words_[id];
+    const uint32_t oldest = std::min(word.store_count, kStoresRemembered) - 1;
     uint32_t age = 0;
     // Coherence: a store hides older ones once any access to it happens before this load.
-    while (age < oldest && !any(location.by_age(age).first_seen <= threads_[thread].clock)) ++age;
+    while (age < oldest && !order_.has_reached_any(thread, word.first_seen(age))) ++age;
     return age;
   }
 
-  uint64_t load(ThreadId thread, Location& location, uint32_t age, Order order) {
-    Thread& self = threads_[thread];
-    Store& store = location.by_age(age);
-    const VectorClock now = only_own_lane(self);
-    store.first_seen = store.first_seen < now ? store.first_seen : now;
-    join(acquires(order) ? self.clock : self.acquirable, store.released);
-    return store.value;
+  Store load(ThreadId thread, WordId id, Order order, uint32_t age) {
+    const Word& word = words_[id];
+    order_.note_first(word.first_seen(age), thread);
+    order_.join(acquires(order) ? order_.now(thread) : order_.acquirable(thread),
+                word.released(age));
+    return word.stores[word.index_of(age)];
   }
 
-  // A read-modify-write continues the release sequence of the store that it read.
-  void store(ThreadId thread, Location& location, Word word, uint64_t value, Order order,
-             bool is_update) {
-    Thread& self = threads_[thread];
-    VectorClock released = releases(order) ? self.clock : self.fenced;
-    if (is_update) join(released, location.by_age(0).released);
-
-    word.write(value);
-    ++location.store_count;
-    location.by_age(0) = {released, only_own_lane(self), word.read()};
-    if (releases(order)) tick(self);
-    if (order == Order::kSeqCst) fence(thread, order);
+  // Writes real memory too. A read-modify-write continues the release sequence that it read from.
+  void store(StepId by, WordId id, const Operation& access, uint64_t value) {
+    Word& word = words_[id];
+    write_word(access, value);
+    ++word.store_count;
+    word.stores[word.index_of(0)] = {read_word(access), by};
+    const bool is_release = releases(access.order);
+    order_.copy(word.released(0), is_release ? order_.now(by.thread) : order_.fenced(by.thread));
+    if (access.kind != Operation::Kind::kStore) order_.join(word.released(0), word.released(1));
+    order_.fill(word.first_seen(0), HappensBefore::kNever);
+    order_.note_first(word.first_seen(0), by.thread);
+    if (is_release) order_.tick(by.thread);
+    if (access.order == Order::kSeqCst) order_.fence(by.thread, access.order);
   }
-
-  void fence(ThreadId thread, Order order);
-
-  // A lock, or anything else that passes happens-before on through `through`.
-  void acquire(ThreadId thread, const VectorClock& through) {
-    join(threads_[thread].clock, through);
-  }
-  void release(ThreadId thread, VectorClock& through);
-
-  // Blocks that are allocated before begin_run() are visible to every thread.
-  void begin_run(uint32_t block_count) { first_run_block_ = block_count; }
-  void allocated(ThreadId thread, Site site);
-  Verdict freed(ThreadId thread, const void* address, Site site);
-  Verdict plain_access(ThreadId thread, const void* address, size_t size, bool write, Site site);
-  // After a verdict of kRace or kFreed: where the other party was.
-  [[nodiscard]] Site conflict() const { return conflict_; }
 
  private:
-  static constexpr int16_t kNever = INT16_MAX;
+  static constexpr size_t kWordsExpected = 200;
 
-  struct Thread {
-    VectorClock lane;  // All ones in its own lane.
-    VectorClock clock;
-    VectorClock fenced;      // The clock at the last release fence.
-    VectorClock acquirable;  // What the next acquire fence will add to the clock.
-  };
-  struct BlockUse {
-    VectorClock last_access;
-    ThreadId allocator;
-    int16_t allocated_at;
-    bool freed;
-    Site site;  // Of its allocation, or else of its freeing.
-  };
-  struct PlainAccess {
-    size_t begin;
-    size_t end;
-    ThreadId thread;
-    int16_t at;
-    bool write;
-    Site site;
+  struct Word {
+    [[nodiscard]] uint32_t index_of(uint32_t age) const {
+      return (store_count - 1 - age) % kStoresRemembered;
+    }
+    // What acquiring that store synchronises with, and when each thread first wrote or read it.
+    [[nodiscard]] ClockId released(uint32_t age) const { return clocks + 2 * index_of(age); }
+    [[nodiscard]] ClockId first_seen(uint32_t age) const { return released(age) + 1; }
+
+    ClockId clocks;
+    uint32_t store_count = 0;  // Ever.
+    std::array<Store, kStoresRemembered> stores;
   };
 
-  static bool acquires(Order order) { return order != Order::kRelaxed && order != Order::kRelease; }
-  static bool releases(Order order) { return order >= Order::kRelease; }
-  static void join(VectorClock& into, VectorClock other) { into = into > other ? into : other; }
-  // By whole registers: writing one lane and then reading them all would stall the CPU.
-  static void tick(Thread& thread) { thread.clock -= thread.lane; }
-  static VectorClock only_own_lane(const Thread& thread) {
-    return thread.clock | (~thread.lane & kNever);
-  }
-  static bool any(VectorClock lanes) {
-    std::array<uint64_t, 2> halves{};
-    std::memcpy(halves.data(), &lanes, sizeof lanes);
-    return (halves[0] | halves[1]) != 0;
-  }
-
-  Location* add_location(Word word);
-  static void restart_history(Location& location, Word word);
-  Verdict touch(ThreadId thread, uint32_t block);
-
-  Arena& arena_;
-  std::array<Thread, kSearchThreadsMax> threads_{};
-  VectorClock sequentially_consistent_{};
-  std::vector<Location> locations_;  // Grows only, so that a run constructs nothing.
-  uint32_t location_count_ = 0;
-  uint32_t first_run_block_ = 0;
-  std::vector<BlockUse> block_uses_;
-  std::vector<PlainAccess> plain_accesses_;
-  Site conflict_;
+  HappensBefore& order_;
+  absl::flat_hash_map<uintptr_t, WordId> ids_;
+  std::vector<Word> words_;
 };
 
 }  // namespace waitlab::sim

@@ -63,9 +63,9 @@ uint64_t exchange_count(uint32_t length) {
 
 Scenario nth_exchange(uint64_t index) {
   static const Scenario kTemplate = parse_scenario(kAlphabet, "the alphabet");
-  const std::vector<Step>& alphabet = kTemplate.actors[0].steps;
+  const std::vector<ClientStep>& alphabet = kTemplate.actors[0].client_steps;
   Scenario scenario = kTemplate;
-  std::vector<Step>& steps = scenario.actors[0].steps;
+  std::vector<ClientStep>& steps = scenario.actors[0].client_steps;
   steps.clear();
   // Bijective numeration: every number names a different sequence.
   for (uint64_t rest = index + 1; rest != 0; rest = (rest - 1) / kExchangeAlphabetSize) {

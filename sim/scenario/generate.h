@@ -10,16 +10,6 @@ namespace waitlab::sim {
 // Statements and clients: anything that the server model can do, valid or not.
 Scenario generate_exchange(Choices& choices);
 
-enum class Focus : uint8_t {
-  kEverything,  // One of the others.
-  kRing,
-  kHooks,
-  kLifecycle,
-  kStatistics,
-  kIo,
-  kServer,  // An exchange, with processes that read beside it.
-};
-
 // A scenario to search for bad schedules in.
 Scenario generate_scenario(Choices& choices, Focus focus);
 

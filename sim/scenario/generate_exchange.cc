@@ -3,6 +3,7 @@
 #include "hooks/trace/event_classes.h"
 #include "sim/scenario/generate.h"
 #include "sim/scenario/grammar.h"
+#include "sim/scenario/profiles.h"
 
 namespace waitlab::sim {
 namespace {
@@ -27,7 +28,8 @@ class ExchangeGenerator {
 
   Scenario generate() {
     Settings& settings = scenario_.settings;
-    settings.server_version = choices_.chance(1, 3) ? 15 : 18;
+    settings.server_version =
+        choices_.chance(1, 3) ? kProfiles.front().version : kProfiles.back().version;
     settings.query_ids = choices_.chance(1, 8) ? 0 : 1;
     settings.ring_records = choices_.chance(1, 5) ? 4U << choices_.below(4) : 4096;
     client_count_ = choices_.chance(1, 6) ? 2 : 1;
@@ -80,7 +82,7 @@ class ExchangeGenerator {
     statement.kind =
         static_cast<StatementKind>(kBuiltInStatementCount + choices_.weighted(kind_weights_));
     if (choices_.chance(1, 16)) statement.kind = static_cast<StatementKind>(choices_.below(6));
-    if (needs_subject(statement.kind)) {
+    if (is_of_another(statement.kind)) {
       statement.of = declared_statement();
       const StatementKind of =
           statement.of == kNobody ? StatementKind::kEmpty : scenario_.statements[statement.of].kind;
@@ -94,39 +96,32 @@ class ExchangeGenerator {
     statement.rows = choices_.one_of(std::array{1U, 1U, 2U, 3U, 0U});
     // Most draws are of things that cannot happen at that stage, so there are many tries.
     for (int tries = 0; tries < 12 && choices_.chance(5, 6); ++tries) {
-      const Step action = draw_action();
-      const bool needs_target =
-          action.verb == Verb::kCall || action.verb == Verb::kTry || action.verb == Verb::kParallel;
-      if (needs_target && action.target == kNobody) continue;
+      const Action action = draw_action();
+      if (fields_of(action.deed).statement != nullptr && action.target() == kNobody) continue;
       if (objection(scenario_, statement, action) == nullptr) statement.actions.push_back(action);
     }
     scenario_.statements.push_back(std::move(statement));
   }
 
-  Step draw_action() {
-    constexpr std::array kVerbs = {Verb::kWait,    Verb::kCpu,    Verb::kFail,     Verb::kCall,
-                                   Verb::kTry,     Verb::kCommit, Verb::kRollback, Verb::kParallel,
-                                   Verb::kLockRow, Verb::kCapture};
-    Step action = {.verb = kVerbs[choices_.weighted(verb_weights_)]};
-    if (choices_.chance(2, 3))
-      action.stage = static_cast<Stage>(choices_.below(kStageNames.size()));
-    switch (action.verb) {
-      case Verb::kWait:
-        action.event = choices_.one_of(kStatedEvents);
-        if (action.stage == Stage::kSend && choices_.chance(1, 2)) action.event = kClientWriteEvent;
-        [[fallthrough]];
-      case Verb::kCpu: action.duration = milliseconds(4); break;
-      case Verb::kCall:
-      case Verb::kParallel: action.times = choices_.chance(1, 5) ? 2 : 1; [[fallthrough]];
-      case Verb::kTry: action.target = declared_statement(); break;
-      case Verb::kLockRow:
-        action.name = "t";
-        action.count = choices_.below(2);
-        break;
-      case Verb::kCapture: action.option = WAITLAB_TRACE - choices_.below(3); break;
-      default: break;
+  Action draw_action() {
+    using namespace action;
+    static const std::array<Deed, 10> kDeeds = {Wait{},       Cpu{},    Fail{},     Call{},
+                                                Try{},        Commit{}, Rollback{}, Parallel{},
+                                                LockRow{"t"}, Capture{}};
+    Action it = {.deed = kDeeds[choices_.weighted(verb_weights_)]};
+    if (choices_.chance(2, 3)) it.stage = static_cast<Stage>(choices_.below(kStageNames.size()));
+    const StepFields its = fields_of(it.deed);
+    if (its.event != nullptr) {
+      *its.event = choices_.one_of(kStatedEvents);
+      if (it.stage == Stage::kSend && choices_.chance(1, 2)) *its.event = kClientWriteEvent;
     }
-    return action;
+    if (is<Wait, Cpu>(it.deed)) *its.duration = milliseconds(4);
+    if (is<Call, Parallel>(it.deed)) *its.times = choices_.chance(1, 5) ? 2 : 1;
+    if (its.statement != nullptr) *its.statement = declared_statement();
+    if (its.keys != nullptr) its.keys->first = its.keys->last = choices_.below(2);
+    if (its.choice != nullptr)
+      *its.choice = static_cast<uint8_t>(WAITLAB_TRACE - choices_.below(3));
+    return it;
   }
 
   uint32_t any_statement() {
@@ -140,17 +135,17 @@ class ExchangeGenerator {
   }
 
   void add_client(uint32_t index) {
-    steps_ = &scenario_.actors.emplace_back(Actor{.name = index == 0 ? "app" : "other"}).steps;
+    steps_ =
+        &scenario_.actors.emplace_back(Actor{.name = index == 0 ? "app" : "other"}).client_steps;
     steps_->reserve(32);
     names_.clear();
     portals_.clear();
     const uint32_t pauses_in_8 = choices_.one_of(std::array{0U, 1U, 2U, 4U, 7U});
     do {
       move(static_cast<Move>(choices_.weighted(move_weights_)));
-      if (choices_.chance(pauses_in_8, 8))
-        steps_->push_back({.verb = Verb::kPause, .duration = milliseconds(30)});
+      if (choices_.chance(pauses_in_8, 8)) add(client::Pause{milliseconds(30)});
     } while (steps_->size() < 40 && choices_.chance(9, 10));
-    if (!choices_.chance(1, 6)) steps_->push_back({.verb = Verb::kSync});
+    if (!choices_.chance(1, 6)) add(message::Sync{});
   }
 
   // Mostly one that the client has used already, since anything else only fails.
@@ -165,64 +160,50 @@ class ExchangeGenerator {
     return choices_.chance(1, 8) ? name : "";
   }
 
+  void add(ClientStep step) { steps_->push_back(std::move(step)); }
+  void add_either(ClientStep first, ClientStep second) {
+    add(std::move(choices_.chance(1, 2) ? second : first));
+  }
+
   void move(Move move) {
-    std::vector<Step>& steps = *steps_;
+    using namespace message;
     std::string name = recall(names_, "a", "b");
     std::string portal = recall(portals_, "x", "y");
     if (move == kSync && choices_.chance(1, 2)) portals_.clear();
     if (move == kParse || move == kWholeStatement) {
       name = coin(names_, "a", "b");
-      steps.push_back({.verb = Verb::kParse, .target = any_statement(), .name = name});
+      add(Parse{name, any_statement()});
     }
     if (move == kBind || move == kWholeStatement || move == kReuse) {
       portal = coin(portals_, "x", "y");
-      steps.push_back({.verb = Verb::kBind, .name = name, .portal = portal});
+      add(Bind{name, portal});
     }
     if (move == kExecute || move == kWholeStatement || move == kReuse) {
-      steps.push_back(
-          {.verb = Verb::kExecute, .count = choices_.chance(1, 4) ? 1U : 0U, .portal = portal});
+      add(Execute{portal, choices_.chance(1, 4) ? 1U : 0U});
     }
     if (move == kQuery) {
-      Step& query = steps.emplace_back(Step{.verb = Verb::kQuery});
+      Query query;
       do {
         query.statements.push_back(any_statement());
       } while (query.statements.size() < 4 && choices_.chance(1, 4));
+      add(query);
     }
-    if (move == kDescribe || move == kClose) {
-      const bool describes = move == kDescribe;
-      steps.push_back(
-          choices_.chance(1, 2)
-              ? Step{.verb = describes ? Verb::kDescribePortal : Verb::kClosePortal,
-                     .portal = portal}
-              : Step{.verb = describes ? Verb::kDescribeStatement : Verb::kCloseStatement,
-                     .name = name});
+    if (move == kDescribe) add_either(DescribeStatement{name}, DescribePortal{portal});
+    if (move == kClose) add_either(CloseStatement{name}, ClosePortal{portal});
+    if (move == kSync) add(Sync{});
+    if (move == kFlush) add(Flush{});
+    if (move == kCopy) add_either(CopyDone{}, CopyData{});
+    if (move == kSplit) add(client::Split{milliseconds(30)});
+    if (move == kTimeout) {
+      add_either(client::StatementTimeout{}, client::LockTimeout{});
+      *fields_of(steps_->back()).duration =
+          Duration::of(milliseconds(4).min_ns + kMillisecondNs / 2);
     }
-    add_aside(move);
-  }
-
-  void add_aside(Move move) {
-    const auto either = [&](Verb first, Verb second) {
-      return choices_.chance(1, 2) ? second : first;
-    };
-    Step step;
-    switch (move) {
-      case kSync: step.verb = Verb::kSync; break;
-      case kFlush: step.verb = Verb::kFlush; break;
-      case kCopy: step.verb = either(Verb::kCopyDone, Verb::kCopyData); break;
-      case kSplit: step = {.verb = Verb::kSplit, .duration = milliseconds(30)}; break;
-      case kTimeout:
-        step.verb = either(Verb::kStatementTimeout, Verb::kLockTimeout);
-        step.duration = Duration::of(milliseconds(4).min_ns + kMillisecondNs / 2);
-        break;
-      case kInterrupt:
-        step.verb = either(Verb::kCatchUp, Verb::kNotify);
-        if (step.verb == Verb::kNotify) break;
-        step.event = event_code("IO", "RelationMapRead");
-        step.duration = milliseconds(2);
-        break;
-      default: return;
+    if (move == kInterrupt) {
+      add(choices_.chance(1, 2)
+              ? ClientStep(client::Notify{})
+              : client::CatchUp{event_code("IO", "RelationMapRead"), milliseconds(2)});
     }
-    steps_->push_back(step);
   }
 
   Choices& choices_;
@@ -231,7 +212,7 @@ class ExchangeGenerator {
   std::array<uint32_t, 10> verb_weights_{};
   std::array<uint32_t, 19> kind_weights_{};
   std::array<uint32_t, kMoveCount> move_weights_{};
-  std::vector<Step>* steps_ = nullptr;
+  std::vector<ClientStep>* steps_ = nullptr;
   std::vector<std::string> names_;
   std::vector<std::string> portals_;
 };

@@ -7,51 +7,54 @@
 namespace waitlab::sim {
 namespace {
 
+using namespace process;
+
 // How much each focus likes an operation, in a writer's hands or a reader's.
 struct Taste {
-  Verb verb;
+  ProcessStep step;
   bool for_writer;
   std::array<uint8_t, 6> weights;  // Ring, hooks, lifecycle, statistics, I/O, server.
 };
 
 // clang-format off
 constexpr auto kTastes = std::to_array<Taste>({
-    {Verb::kWait,           true,  {24, 12, 12, 24,  1, 0}},
-    {Verb::kRetry,          true,  { 0,  3,  0,  0,  0, 0}},
-    {Verb::kStart,          true,  { 0,  8,  3,  0,  0, 0}},
-    {Verb::kEnd,            true,  { 0,  8,  3,  0,  0, 0}},
-    {Verb::kError,          true,  { 0,  3,  0,  0,  0, 0}},
-    {Verb::kFlushWaits,     true,  { 4,  1,  2,  6,  0, 0}},
-    {Verb::kMark,           true,  { 8,  4,  4,  4,  0, 0}},
-    {Verb::kCapture,        true,  { 1,  3, 10,  4,  0, 0}},
-    {Verb::kSafePoint,      true,  { 0,  1,  3,  0,  0, 0}},
-    {Verb::kHook,           true,  { 0,  6,  0,  0,  0, 0}},
-    {Verb::kUnhook,         true,  { 0,  2,  0,  0,  0, 0}},
-    {Verb::kHooksOff,       true,  { 0,  3,  0,  0,  0, 0}},
-    {Verb::kHooksOn,        true,  { 0,  5,  0,  0,  0, 0}},
-    {Verb::kRestart,        true,  { 0,  0,  8,  4,  2, 0}},
-    {Verb::kExit,           true,  { 1,  0,  3,  0,  1, 0}},
-    {Verb::kReset,          true,  { 0,  1,  1,  5,  0, 0}},
-    {Verb::kIo,             true,  { 0,  0,  0,  0, 16, 0}},
-    {Verb::kFlushIo,        true,  { 0,  0,  0,  0, 14, 0}},
-    {Verb::kSleep,          true,  { 0,  0,  0,  0,  5, 0}},
-    {Verb::kReadTrace,      false, {12,  4,  6,  0,  0, 4}},
-    {Verb::kPoll,           false, {12,  2,  8,  0,  0, 4}},
-    {Verb::kSweep,          false, { 1,  0,  4,  0,  0, 1}},
-    {Verb::kReadStatistics, false, { 0,  2,  4, 12,  0, 2}},
-    {Verb::kReset,          false, { 0,  0,  4,  8,  0, 1}},
-    {Verb::kResetAll,       false, { 0,  0,  1,  2,  0, 1}},
-    {Verb::kReadTotals,     false, { 0,  1,  2,  8,  0, 1}},
-    {Verb::kResetTotals,    false, { 0,  0,  1,  3,  0, 1}},
-    {Verb::kReadIo,         false, { 0,  0,  0,  0,  8, 0}},
-    {Verb::kResetIo,        false, { 0,  0,  0,  0,  3, 0}},
-    {Verb::kSleep,          false, { 0,  0,  0,  0,  0, 3}},
+    {Wait{},           true,  {24, 12, 12, 24,  1, 0}},
+    {Retry{},          true,  { 0,  3,  0,  0,  0, 0}},
+    {Start{},          true,  { 0,  8,  3,  0,  0, 0}},
+    {End{},            true,  { 0,  8,  3,  0,  0, 0}},
+    {Error{},          true,  { 0,  3,  0,  0,  0, 0}},
+    {Flush{},          true,  { 4,  1,  2,  6,  0, 0}},
+    {Mark{},           true,  { 8,  4,  4,  4,  0, 0}},
+    {Capture{},        true,  { 1,  3, 10,  4,  0, 0}},
+    {SafePoint{},      true,  { 0,  1,  3,  0,  0, 0}},
+    {Hook{},           true,  { 0,  6,  0,  0,  0, 0}},
+    {Unhook{},         true,  { 0,  2,  0,  0,  0, 0}},
+    {HooksOff{},       true,  { 0,  3,  0,  0,  0, 0}},
+    {HooksOn{},        true,  { 0,  5,  0,  0,  0, 0}},
+    {Restart{},        true,  { 0,  0,  8,  4,  2, 0}},
+    {Exit{},           true,  { 1,  0,  3,  0,  1, 0}},
+    {Reset{},          true,  { 0,  1,  1,  5,  0, 0}},
+    {Io{},             true,  { 0,  0,  0,  0, 16, 0}},
+    {FlushIo{},        true,  { 0,  0,  0,  0, 14, 0}},
+    {Sleep{},          true,  { 0,  0,  0,  0,  5, 0}},
+    {ReadTrace{},      false, {12,  4,  6,  0,  0, 4}},
+    {Poll{},           false, {12,  2,  8,  0,  0, 4}},
+    {Sweep{},          false, { 1,  0,  4,  0,  0, 1}},
+    {ReadStatistics{}, false, { 0,  2,  4, 12,  0, 2}},
+    {Reset{},          false, { 0,  0,  4,  8,  0, 1}},
+    {ResetAll{},       false, { 0,  0,  1,  2,  0, 1}},
+    {ReadTotals{},     false, { 0,  1,  2,  8,  0, 1}},
+    {ResetTotals{},    false, { 0,  0,  1,  3,  0, 1}},
+    {ReadIo{},         false, { 0,  0,  0,  0,  8, 0}},
+    {ResetIo{},        false, { 0,  0,  0,  0,  3, 0}},
+    {Sleep{},          false, { 0,  0,  0,  0,  0, 3}},
 });
 // clang-format on
 
-size_t index_of(Verb verb) {
-  const auto is_it = [&](const Taste& taste) { return taste.verb == verb; };
-  return std::find_if(kTastes.begin(), kTastes.end(), is_it) - kTastes.begin();
+template <typename Step>
+size_t index_of() {
+  return std::ranges::find_if(kTastes, [](const Taste& it) { return is<Step>(it.step); }) -
+         kTastes.begin();
 }
 
 class ProcessGenerator {
@@ -97,20 +100,19 @@ class ProcessGenerator {
     Weights disturbances = writer_weights_;
     disturbances[0] = 1;  // Waits are there in any case.
     const size_t reading = choices_.weighted(reader_weights_);
-    const size_t writing =
-        is_succession ? index_of(Verb::kRestart) : choices_.weighted(disturbances);
+    const size_t writing = is_succession ? index_of<Restart>() : choices_.weighted(disturbances);
     reader_weights_ = writer_weights_ = {};
     reader_weights_[reading] = 1;
     writer_weights_[writing] = 4;
     if (focus_ == Focus::kIo) {
-      for (const Verb verb : {Verb::kIo, Verb::kFlushIo, Verb::kSleep})
-        writer_weights_[index_of(verb)] += 4;
+      for (const size_t index : {index_of<Io>(), index_of<FlushIo>(), index_of<Sleep>()})
+        writer_weights_[index] += 4;
     } else {
-      writer_weights_[index_of(Verb::kWait)] += 4;
+      writer_weights_[index_of<Wait>()] += 4;
     }
     // A successor is most at risk when its predecessor had no time to tidy up.
-    if (kTastes[writing].verb == Verb::kRestart && choices_.chance(1, 2)) {
-      scenario_.settings.faults |= 1U << static_cast<uint32_t>(Decision::kKill);
+    if (is<Restart>(kTastes[writing].step) && choices_.chance(1, 2)) {
+      scenario_.settings.faults |= 1U << fault_named("kill");
     }
     is_narrow_ = true;
   }
@@ -128,10 +130,8 @@ class ProcessGenerator {
     settings.max_tranches = choices_.one_of(std::array{16U, 1U, 2U, 3U, 16U});
     if (focus_ == Focus::kIo) settings.io_buckets = choices_.one_of(std::array{32U, 16U, 2U});
     settings.weak_memory = choices_.chance(1, 4) ? 0 : 1;
-    for (auto fault = static_cast<uint32_t>(Decision::kSignal); fault < kDecisionCount; ++fault) {
-      const bool favoured =
-          focus_ ==
-          (fault == static_cast<uint32_t>(Decision::kSignal) ? Focus::kHooks : Focus::kLifecycle);
+    for (FaultId fault = 0; fault < kFaults.size(); ++fault) {
+      const bool favoured = focus_ == kFaults[fault].favoured_by;
       if (choices_.chance(favoured ? 4 : 1, 10)) settings.faults |= 1U << fault;
     }
   }
@@ -166,92 +166,75 @@ class ProcessGenerator {
 
   void add_writer(uint32_t index) {
     Actor actor = {.name = index == 0 ? "writer" : "writer2", .is_client = false};
-    actor.steps.reserve(16);
+    actor.process_steps.reserve(16);
     if (focus_ == Focus::kIo && choices_.chance(1, 3))
       actor.backend_type = choices_.below(kBackendTypeNames.size());
     if (scenario_.settings.capture == WAITLAB_OFF) {
-      if (focus_ == Focus::kHooks) actor.steps.push_back(draw_step(Verb::kHook, index));
-      actor.steps.push_back({.verb = Verb::kCapture, .option = WAITLAB_TRACE - choices_.below(2)});
+      if (focus_ == Focus::kHooks) actor.process_steps.push_back(draw_step(Hook{}, index));
+      actor.process_steps.emplace_back(Capture{Level(WAITLAB_TRACE - choices_.below(2))});
     }
     for (uint32_t i = 0; sweeps_tranches_ && i < 18; ++i) {
-      actor.steps.push_back({.verb = Verb::kWait, .event = 1U << 24 | (1 + 32 * i)});
-      events_.push_back(actor.steps.back().event);
+      events_.push_back(1U << 24 | (1 + 32 * i));
+      actor.process_steps.emplace_back(Wait{events_.back()});
     }
     const bool is_brief = is_narrow_ && focus_ != Focus::kIo;
     do {
       const bool reads = !is_narrow_ && choices_.chance(1, 16);
       add_step(actor, reads ? reader_weights_ : writer_weights_, index);
-    } while (actor.steps.size() < 32 && choices_.chance(is_brief ? 4 : 7, 8));
+    } while (actor.process_steps.size() < 32 && choices_.chance(is_brief ? 4 : 7, 8));
     // What the race did to the writer shows only in what it records afterwards.
-    if (is_brief) actor.steps.push_back(draw_step(Verb::kWait, index));
+    if (is_brief) actor.process_steps.push_back(draw_step(Wait{}, index));
     scenario_.actors.push_back(std::move(actor));
   }
 
   void add_reader(uint32_t index) {
     Actor actor = {.name = index == 0 ? "reader" : "reader2", .is_client = false};
-    actor.steps.reserve(8);
+    actor.process_steps.reserve(8);
     // Left to itself a reader is done long before its writer, so some take their time.
     const bool is_paced = is_narrow_ && choices_.chance(1, 2);
     do {
-      if (is_paced) actor.steps.push_back({.verb = Verb::kSleep, .duration = any_duration()});
+      if (is_paced) actor.process_steps.emplace_back(Sleep{any_duration()});
       add_step(actor, reader_weights_, choices_.below(writer_count_));
-    } while (actor.steps.size() < 10 && choices_.chance(is_narrow_ ? 11 : 8, 12));
+    } while (actor.process_steps.size() < 10 && choices_.chance(is_narrow_ ? 11 : 8, 12));
     scenario_.actors.push_back(std::move(actor));
   }
 
   void add_step(Actor& actor, const Weights& weights, uint32_t target) {
     if (weights == Weights{}) return;
-    actor.steps.push_back(draw_step(kTastes[choices_.weighted(weights)].verb, target));
+    actor.process_steps.push_back(draw_step(kTastes[choices_.weighted(weights)].step, target));
   }
 
-  Step draw_step(Verb verb, uint32_t target) {
-    Step step = {.verb = verb};
-    switch (verb) {
-      case Verb::kWait:
-      case Verb::kRetry:
-        step.duration = any_duration();
-        step.times = choices_.one_of(std::array{1U, 1U, 1U, 2U, 2U, 3U, 5U});
-        [[fallthrough]];
-      case Verb::kStart: step.event = choices_.one_of(events_); break;
-      case Verb::kCapture: step.option = WAITLAB_TRACE - choices_.below(3); break;
-      case Verb::kMark: step.option = choices_.below(6); break;
-      case Verb::kHook: step.option = choices_.below(7); break;
-      case Verb::kRestart: step.option = choices_.below(2); break;
-      case Verb::kFlushIo: step.option = choices_.chance(1, 4) ? 1 : 0; break;
-      case Verb::kSleep:
-        step.duration = Duration::of(int64_t{1'000'000} *
-                                     choices_.one_of(focus_ == Focus::kServer
-                                                         ? std::array{1, 3, 10, 30}
-                                                         : std::array{600, 1001, 30'000, 61'000}));
-        break;
-      case Verb::kReset:
-        step.option = choices_.below(2);
-        step.target = target;
-        break;
-      case Verb::kIo: draw_io(step); break;
-      case Verb::kReadTrace:
-      case Verb::kPoll:
-        step.count = choices_.chance(1, 4) ? choices_.between(1, 3) : 0;
-        [[fallthrough]];
-      case Verb::kReadStatistics:
-      case Verb::kReadTotals:
-      case Verb::kResetTotals:
-      case Verb::kReadIo: step.target = target; break;
-      default: break;
+  ProcessStep draw_step(ProcessStep step, uint32_t target) {
+    const StepFields its = fields_of(step);
+    const auto choose = [&](uint32_t value) { *its.choice = static_cast<uint8_t>(value); };
+    if (is<Wait, Retry>(step)) {
+      *its.duration = any_duration();
+      *its.times = choices_.one_of(std::array{1U, 1U, 1U, 2U, 2U, 3U, 5U});
     }
-    return step;
+    if (its.event != nullptr) *its.event = choices_.one_of(events_);
+    if (its.actor != nullptr) *its.actor = target;
+    if (is<Capture>(step)) choose(WAITLAB_TRACE - choices_.below(3));
+    if (is<Mark>(step)) choose(choices_.below(6));
+    if (is<Hook>(step)) choose(choices_.below(7));
+    if (is<Restart, Reset>(step)) choose(choices_.below(2));
+    if (is<FlushIo>(step)) choose(choices_.chance(1, 4) ? 1 : 0);
+    if (is<ReadTrace, Poll>(step)) *its.count = choices_.chance(1, 4) ? choices_.between(1, 3) : 0;
+    if (is<Sleep>(step)) {
+      const auto lengths_ms = focus_ == Focus::kServer ? std::array{1, 3, 10, 30}
+                                                       : std::array{600, 1001, 30'000, 61'000};
+      *its.duration = Duration::of(int64_t{1'000'000} * choices_.one_of(lengths_ms));
+    }
+    return is<Io>(step) ? draw_io() : step;
   }
 
-  void draw_io(Step& step) {
+  Io draw_io() {
     waitlab_io_kind kind = {0, 3, static_cast<uint8_t>(6 + choices_.below(2))};
     if (choices_.chance(1, 2)) {
       kind.object = static_cast<uint8_t>(choices_.below(kIoObjectNames.size()));
       kind.context = static_cast<uint8_t>(choices_.below(kIoContextNames.size()));
       kind.operation = static_cast<uint8_t>(choices_.below(kIoOperationNames.size()));
     }
-    step.io = io_code(kind);
-    step.duration = any_duration();
-    step.count = choices_.one_of(std::array{1U, 0U, 16U});
+    return {io_code(kind), any_duration(), choices_.one_of(std::array{1U, 0U, 16U})};
   }
 
   Choices& choices_;
@@ -267,25 +250,23 @@ class ProcessGenerator {
 
 // As drivers do that outlive errors: a block, a savepoint, and a return to it after each round.
 void use_savepoints(Actor& client) {
-  const auto query = [](std::initializer_list<StatementKind> kinds) {
-    Step step = {.verb = Verb::kQuery};
-    for (const StatementKind kind : kinds) step.statements.push_back(static_cast<uint32_t>(kind));
-    return step;
+  const auto query = [](auto... kinds) {
+    return message::Query{{static_cast<uint32_t>(kinds)...}};
   };
-  std::vector<Step> steps = {query({StatementKind::kBegin, StatementKind::kSavepoint})};
-  for (const Step& step : client.steps) {
+  std::vector<ClientStep> steps = {query(StatementKind::kBegin, StatementKind::kSavepoint)};
+  for (const ClientStep& step : client.client_steps) {
     steps.push_back(step);
-    const bool ends_round = step.verb == Verb::kSync || step.verb == Verb::kQuery;
-    if (ends_round) steps.push_back(query({StatementKind::kRollbackTo}));
+    const bool ends_round = is<message::Sync, message::Query>(step);
+    if (ends_round) steps.emplace_back(query(StatementKind::kRollbackTo));
   }
-  client.steps = std::move(steps);
+  client.client_steps = std::move(steps);
 }
 
 // Tracing begins in the middle of a statement, as it does for the SET that turns it on.
 void trace_late(Choices& choices, Scenario& scenario) {
   const auto last = static_cast<uint32_t>(scenario.statements.size() - 1);
   Statement& statement = scenario.statements[choices.between(kBuiltInStatementCount, last)];
-  const Step action = {.verb = Verb::kCapture, .option = WAITLAB_TRACE};
+  const Action action = {.deed = Capture{Level::kTrace}};
   if (objection(scenario, statement, action) != nullptr) return;
   statement.actions.insert(statement.actions.begin(), action);
   scenario.settings.capture = WAITLAB_STATS;

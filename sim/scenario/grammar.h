@@ -9,7 +9,6 @@
 
 namespace waitlab::sim {
 
-inline constexpr size_t kScenarioBytesMax = size_t{4} << 20;
 inline constexpr size_t kScenarioLineBytesMax = 4096;
 inline constexpr size_t kScenarioLinesMax = 100'000;
 inline constexpr size_t kStatementsMax = 1000;
@@ -18,6 +17,7 @@ inline constexpr size_t kVariantsMax = 15;
 inline constexpr uint32_t kWorkersMax = 4;
 inline constexpr uint32_t kNestingMax = 16;
 inline constexpr uint32_t kCountMax = 1'000'000;
+inline constexpr uint32_t kSeedMax = 999'999'999;
 inline constexpr int64_t kDurationNsMax = 3'600'000'000'000;
 
 inline constexpr std::array<std::string_view, 11> kStageNames = {
@@ -47,24 +47,59 @@ inline constexpr std::array<std::string_view, 5> kIoContextNames = {"bulkread", 
 inline constexpr std::array<std::string_view, 8> kIoOperationNames = {
     "evict", "fsync", "hit", "reuse", "writeback", "extend", "read", "write"};
 
-inline constexpr std::array<std::string_view, kDecisionCount> kDecisionNames = {
-    "preempt", "resume", "stale", "signal", "kill", "refuse", "stall", "rewind"};
+// Each fault goes by its own name.
+inline constexpr std::array<std::string_view, 3> kDecisionNames = {"preempt", "resume", "stale"};
 
 inline constexpr std::array<std::string_view, 4> kSampleKeyNames = {"type", "state", "transaction",
                                                                     "query"};
 // What a workload is called beside its variants.
 inline constexpr std::string_view kBaselineName = "baseline";
 
-enum class Section : uint8_t { kTop, kStatement, kClient, kProcess };
+// Where a step keeps each field that a form can name; null for those that it lacks.
+#define WAITLAB_FIELDS(X)                                                                \
+  X(uint32_t, event)                                                                     \
+  X(Duration, duration) X(uint32_t, times) X(uint32_t, rows) X(uint32_t, count)          \
+      X(uint32_t, copies) X(KeyRange, keys) X(uint32_t, buffered) X(uint32_t, cached)    \
+          X(uint32_t, statement) X(std::vector<uint32_t>, statements) X(uint32_t, actor) \
+              X(uint32_t, kind) X(uint32_t, type) X(uint32_t, io) X(std::string, name)   \
+                  X(std::string, portal) X(std::string, table) X(std::string, sqlstate)  \
+                      X(uint8_t, choice)
 
-// A line's form. Lower-case words stand for themselves, a|b sets Step::option, [ ] is optional, and
-// each upper-case word fills one field of a Step.
-struct Form {
-  Section section;
-  Verb verb;
-  std::string_view pattern;
+struct StepFields {
+  std::string_view form;
+#define WAITLAB_POINTER(Type, name) std::add_pointer_t<Type> name = nullptr;
+  WAITLAB_FIELDS(WAITLAB_POINTER)
+#undef WAITLAB_POINTER
 };
-std::span<const Form> forms();
+
+// Of a step or a variant of steps. Write through them only if that is not const.
+template <typename Step>
+StepFields fields_of(const Step& step) {
+  if constexpr (requires { step.index(); }) {
+    return std::visit([](const auto& it) { return fields_of(it); }, step);
+  } else {
+    StepFields fields = {Step::kForm};
+#define WAITLAB_POINT(Type, name) \
+  if constexpr (requires { step.name; }) fields.name = (Type*)&step.name;  // NOLINT
+    WAITLAB_FIELDS(WAITLAB_POINT)
+#undef WAITLAB_POINT
+    return fields;
+  }
+}
+
+// The grammar's table: one step of each type that the variant can hold, with its defaults.
+template <typename Variant, typename Step = Variant>
+std::vector<Variant> blank_steps() {
+  if constexpr (requires { Step::kForm; }) {
+    return {Step{}};
+  } else {
+    return []<typename... Steps>(const std::variant<Steps...>&) {
+      std::vector<Variant> all;
+      (..., std::ranges::copy(blank_steps<Variant, Steps>(), std::back_inserter(all)));
+      return all;
+    }(Step{});
+  }
+}
 
 // A line that sets one of the Settings: to a number, a duration or one of some words.
 struct Setting {
@@ -84,11 +119,11 @@ using Words = std::vector<std::string_view>;
 // Without empty pieces.
 Words split(std::string_view text, std::string_view separators);
 
-// A pattern's words in groups: each optional part is one group, and each other word another.
+// A form's words in groups: each optional part is one group, and each other word another.
 struct Group {
   Words words;
   bool optional = false;
 };
-std::vector<Group> groups_of(std::string_view pattern);
+std::vector<Group> groups_of(std::string_view form);
 
 }  // namespace waitlab::sim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 
 #include "hooks/trace/duration.h"
 #include "hooks/trace/input_error.h"
@@ -24,12 +25,11 @@ uint32_t read_io(std::string_view word) {
                   static_cast<uint8_t>(read_choice(parts[2], kIoOperationNames, "I/O operation"))});
 }
 
-void read_keys(std::string_view word, Step& step) {
+KeyRange read_keys(std::string_view word) {
   const size_t dots = word.find("..");
-  step.count = static_cast<uint32_t>(read_number(word.substr(0, dots), 0, kCountMax));
-  if (dots == std::string_view::npos) return;
-  step.option =
-      static_cast<uint32_t>(read_number(word.substr(dots + 2), step.count, kCountMax)) - step.count;
+  const auto first = static_cast<uint32_t>(read_number(word.substr(0, dots), 0, kCountMax));
+  if (dots == std::string_view::npos) return {first, first};
+  return {first, static_cast<uint32_t>(read_number(word.substr(dots + 2), first, kCountMax))};
 }
 
 uint32_t read_percent(std::string_view word) {
@@ -37,131 +37,126 @@ uint32_t read_percent(std::string_view word) {
   return static_cast<uint32_t>(read_number(word.substr(0, word.size() - 1), 0, 100));
 }
 
-void read_field(std::string_view field, std::string_view word, const Names& names, Step& step) {
-  const auto number = [&](uint32_t min) {
-    return static_cast<uint32_t>(read_number(word, min, kCountMax));
+void read_field(std::string_view field, std::string_view word, const Names& names,
+                const StepFields& to) {
+  const auto number = [&](uint32_t min, uint32_t max = kCountMax) {
+    return static_cast<uint32_t>(read_number(word, min, max));
   };
-  if (field == "STAGE") {
-    step.stage = static_cast<Stage>(read_choice(word, kStageNames, "stage"));
-  } else if (field == "EVENT") {
-    step.event = names.events.code_of(word);
-  } else if (field == "DURATION") {
-    step.duration = read_duration(word);
-  } else if (field == "TIMES") {
-    step.times = number(1);
-  } else if (field == "ROWS") {
-    step.times = number(0);
-  } else if (field == "COUNT") {
-    step.count = number(0);
-  } else if (field == "COPIES") {
-    step.count = static_cast<uint32_t>(read_number(word, 1, kActorsMax)) - 1;
-  } else if (field == "KEYS") {
-    read_keys(word, step);
-  } else if (field == "BUFFERED") {
-    step.count = read_percent(word);
-  } else if (field == "CACHED") {
-    step.option = read_percent(word);
-  } else if (field == "STATEMENT") {
-    step.target = read_name(word, names.statements, "statement");
-  } else if (field == "STATEMENTS") {
-    step.statements.push_back(read_name(word, names.statements, "statement"));
-  } else if (field == "ACTOR") {
-    step.target = read_name(word, names.actors, "client or process");
-  } else if (field == "KIND") {
-    step.option = read_choice(word, kStatementKindNames, "kind of statement");
-  } else if (field == "TYPE") {
-    step.times = read_choice(word, kBackendTypeNames, "backend type");
-  } else if (field == "IO") {
-    step.io = read_io(word);
-  } else if (field == "PORTAL" || field == "TABLE") {
-    step.portal = word;
-  } else if (field == "SQLSTATE" && word.size() != 5) {
+  const auto statement = [&] { return read_name(word, names.statements, "statement"); };
+  if (field == "SQLSTATE" && word.size() != 5) {
     throw InputError(in_quotes(word) + " is not an SQLSTATE such as 40001");
-  } else if (is_placeholder(field)) {
-    step.name = word;
-  } else {
-    step.option = read_choice(word, split(field, "|"), is_keyword(field) ? "word" : "choice");
   }
+  if (field == "EVENT") *to.event = names.events.code_of(word);
+  if (field == "DURATION") *to.duration = read_duration(word);
+  if (field == "TIMES") *to.times = number(1);
+  if (field == "ROWS") *to.rows = number(0);
+  if (field == "COUNT") *to.count = number(0);
+  if (field == "COPIES") *to.copies = number(1, kActorsMax);
+  if (field == "KEYS") *to.keys = read_keys(word);
+  if (field == "BUFFERED") *to.buffered = read_percent(word);
+  if (field == "CACHED") *to.cached = read_percent(word);
+  if (field == "STATEMENT") *to.statement = statement();
+  if (field == "STATEMENTS") to.statements->push_back(statement());
+  if (field == "ACTOR") *to.actor = read_name(word, names.actors, "client or process");
+  if (field == "KIND") *to.kind = read_choice(word, kStatementKindNames, "kind of statement");
+  if (field == "TYPE") *to.type = read_choice(word, kBackendTypeNames, "backend type");
+  if (field == "IO") *to.io = read_io(word);
+  if (field == "NAME") *to.name = word;
+  if (field == "PORTAL") *to.portal = word;
+  if (field == "TABLE") *to.table = word;
+  if (field == "SQLSTATE") *to.sqlstate = word;
+  if (is_placeholder(field)) return;
+  const uint32_t choice =
+      read_choice(word, split(field, "|"), is_keyword(field) ? "word" : "choice");
+  if (!is_keyword(field)) *to.choice = static_cast<uint8_t>(choice);
 }
 
-// An optional group that begins with a field takes any word but a later group's keyword.
-bool is_present(const std::vector<Group>& groups, size_t index, std::string_view word) {
-  const std::string lowered = lower_case(word);
-  if (is_keyword(groups[index].words[0])) return lowered == groups[index].words[0];
-  return std::none_of(groups.begin() + static_cast<ptrdiff_t>(index), groups.end(),
-                      [&](const Group& later) { return later.words[0] == lowered; });
+// An optional group that begins with a field takes any word but a later group's keyword, or one
+// that a later field cannot do without.
+bool is_present(std::span<const Group> groups, std::span<const std::string_view> words) {
+  if (std::ssize(words) <= std::ranges::count(groups, false, &Group::optional)) return false;
+  const std::string lowered = lower_case(words[0]);
+  if (is_keyword(groups[0].words[0])) return lowered == groups[0].words[0];
+  return std::ranges::none_of(groups, [&](const Group& it) { return it.words[0] == lowered; });
 }
 
-Step read_form(const Form& form, const Words& words, const Names& names) {
-  const std::string usage = "; the form is: " + std::string(form.pattern);
-  const std::vector<Group> groups = groups_of(form.pattern);
-  Step step = {.verb = form.verb};
+void read_form(std::span<const std::string_view> words, const Names& names, const StepFields& to,
+               const char* prefix) {
+  const std::string usage = "; the form is: " + (prefix + std::string(to.form));
+  const std::vector<Group> groups = groups_of(to.form);
   Words unused_keywords;
-  size_t next = 0;
   for (size_t index = 0; index < groups.size(); ++index) {
     const Group& group = groups[index];
-    if (group.optional && (next == words.size() || !is_present(groups, index, words[next]))) {
+    if (group.optional && !is_present(std::span(groups).subspan(index), words)) {
       if (is_keyword(group.words[0])) unused_keywords.push_back(group.words[0]);
       continue;
     }
     for (const std::string_view field : group.words) {
-      if (next == words.size()) throw InputError(std::string(field) + " is missing" + usage);
-      Step ignored;
-      read_field(field, words[next++], names, is_keyword(field) ? ignored : step);
-      while (field == "STATEMENTS" && next < words.size()) {
-        read_field(field, words[next++], names, step);
-      }
+      if (words.empty()) throw InputError(std::string(field) + " is missing" + usage);
+      do {
+        read_field(field, words[0], names, to);
+        words = words.subspan(1);
+      } while (field == "STATEMENTS" && !words.empty());
     }
   }
-  if (next == words.size()) return step;
-  const std::string hint = suggestion(words[next], unused_keywords);
-  throw InputError("unexpected " + in_quotes(words[next]) + (hint.empty() ? usage : hint));
+  if (words.empty()) return;
+  const std::string hint = suggestion(words[0], unused_keywords);
+  throw InputError("unexpected " + in_quotes(words[0]) + (hint.empty() ? usage : hint));
 }
 
-std::string_view nth_word(const Form& form, size_t index) {
-  return split(form.pattern, " ").at(index);
-}
-
-// In a statement the verb comes second, after the stage, and a wait has an event in its place.
-const Form& action_form(const Words& words) {
-  read_choice(words[0], kStageNames, "stage");
-  if (words.size() < 2) throw InputError("a stage needs an action, such as IO:DataFileRead 4ms");
-  const std::string verb = words[1].find(':') != std::string::npos ? "EVENT" : lower_case(words[1]);
-  Words verbs;
-  for (const Form& form : forms()) {
-    if (form.section != Section::kStatement) continue;
-    if (nth_word(form, 1) == verb) return form;
-    if (form.verb != Verb::kWait) verbs.push_back(nth_word(form, 1));
-  }
-  throw InputError(in_quotes(words[1]) + " is neither an action nor a wait event such as " +
-                   "IO:DataFileRead" + suggestion(words[1], verbs));
+template <typename Variant>
+std::optional<Variant> blank_step_for(std::string_view first_word) {
+  static const std::vector<Variant> kBlanks = blank_steps<Variant>();
+  const Words& firsts = first_words<Variant>();
+  const auto found = std::ranges::find(firsts, first_word);
+  return found == firsts.end() ? std::nullopt : std::optional(kBlanks[found - firsts.begin()]);
 }
 
 }  // namespace
 
-Words first_words(Section section) {
-  if (section == Section::kStatement) return {kStageNames.begin(), kStageNames.end()};
-  Words words;
-  for (const Form& form : forms()) {
-    if (form.section == section) words.push_back(form.pattern.substr(0, form.pattern.find(' ')));
-  }
-  return words;
+template <typename Variant>
+const Words& first_words() {
+  static const Words kWords = [] {
+    Words words;
+    for (const Variant& blank : blank_steps<Variant>()) {
+      words.push_back(split(fields_of(blank).form, " ")[0]);
+    }
+    return words;
+  }();
+  return kWords;
 }
 
-Step read_step(Section section, const Words& words, const Names& names) {
-  if (section == Section::kStatement) return read_form(action_form(words), words, names);
-  const std::string verb = lower_case(words[0]);
-  const Form* chosen = nullptr;
-  for (const Form& form : forms()) {
-    if (form.section != section || form.pattern.substr(0, form.pattern.find(' ')) != verb) continue;
-    // Forms that share a verb are listed longest first.
-    if (chosen == nullptr || split(chosen->pattern, " ").size() > words.size()) chosen = &form;
-  }
-  if (chosen == nullptr) {
+template <typename Variant>
+Variant read_step(const Words& words, const Names& names) {
+  std::optional<Variant> step = blank_step_for<Variant>(lower_case(words[0]));
+  if (!step) {
     throw InputError("unknown word " + in_quotes(words[0]) +
-                     suggestion(words[0], first_words(section)));
+                     suggestion(words[0], first_words<Variant>()));
   }
-  return read_form(*chosen, words, names);
+  read_form(words, names, fields_of(*step), "");
+  return std::move(*step);
+}
+
+template const Words& first_words<Header>();
+template const Words& first_words<ClientStep>();
+template const Words& first_words<ProcessStep>();
+template Header read_step(const Words&, const Names&);
+template ClientStep read_step(const Words&, const Names&);
+template ProcessStep read_step(const Words&, const Names&);
+
+// The stage comes first, and a wait has its event in place of a verb.
+Action read_action(const Words& words, const Names& names) {
+  const auto stage = static_cast<Stage>(read_choice(words[0], kStageNames, "stage"));
+  if (words.size() < 2) throw InputError("a stage needs an action, such as IO:DataFileRead 4ms");
+  const bool is_wait = words[1].find(':') != std::string::npos;
+  std::optional<Deed> deed = blank_step_for<Deed>(is_wait ? "EVENT" : lower_case(words[1]));
+  if (!deed) {
+    throw InputError(in_quotes(words[1]) + " is neither an action nor a wait event such as " +
+                     "IO:DataFileRead" +
+                     suggestion(words[1], std::span(first_words<Deed>()).subspan(1)));
+  }
+  read_form(std::span(words).subspan(1), names, fields_of(*deed), "STAGE ");
+  return {stage, std::move(*deed)};
 }
 
 uint32_t read_choice(std::string_view word, std::span<const std::string_view> choices,

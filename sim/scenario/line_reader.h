@@ -2,13 +2,13 @@
 // caller adds.
 #pragma once
 
-#include <unordered_map>
+#include <absl/container/flat_hash_map.h>
 
 #include "sim/scenario/grammar.h"
 
 namespace waitlab::sim {
 
-using NameIndex = std::unordered_map<std::string, uint32_t>;
+using NameIndex = absl::flat_hash_map<std::string, uint32_t>;
 
 // What the words of a line may refer to.
 struct Names {
@@ -17,10 +17,15 @@ struct Names {
   const NameIndex& actors;
 };
 
-// `words` as one of the section's forms.
-Step read_step(Section section, const Words& words, const Names& names);
-// The words that a line of this section can begin with.
-Words first_words(Section section);
+// `words` as whichever step of the variant begins with their first. For Header, ClientStep and
+// ProcessStep.
+template <typename Variant>
+Variant read_step(const Words& words, const Names& names);
+Action read_action(const Words& words, const Names& names);
+
+// The words that those steps can begin with.
+template <typename Variant>
+const Words& first_words();
 
 // `what` names the kind of word in a message.
 uint32_t read_choice(std::string_view word, std::span<const std::string_view> choices,

@@ -5,7 +5,9 @@
 
 #include "hooks/trace/input_error.h"
 #include "sim/scenario/line_reader.h"
+#include "sim/scenario/profiles.h"
 #include "sim/scenario/workload.h"
+#include "sim/support/match.h"
 
 namespace waitlab::sim {
 namespace {
@@ -41,7 +43,7 @@ bool is_among(std::string_view word, const Words& words) {
 }
 
 Words top_level_words() {
-  Words words = first_words(Section::kTop);
+  Words words = first_words<Header>();
   for (const Setting& setting : settings()) words.push_back(setting.name);
   words.insert(words.end(),
                {"first-position", "faults", "schedule", "expect", "sample-by", "untimed"});
@@ -50,6 +52,32 @@ Words top_level_words() {
 
 void need_word_count(const Words& words, size_t count, std::string_view form) {
   if (words.size() != count) throw InputError("the form is: " + std::string(form));
+}
+
+void need_profile(uint32_t version) {
+  if (profile_of(version) != nullptr) return;
+  std::string known;
+  for (const Profile& profile : kProfiles) known += ' ' + std::to_string(profile.version);
+  throw InputError("the model knows only these versions:" + known);
+}
+
+enum class Section : uint8_t { kTop, kStatement, kClient, kProcess, kSchedule };
+
+Words fault_names() {
+  Words names;
+  for (const FaultKind& fault : kFaults) names.push_back(fault.name);
+  return names;
+}
+
+// The words that a line of this section can begin with.
+Words first_words_in(Section section) {
+  if (section == Section::kStatement) return {kStageNames.begin(), kStageNames.end()};
+  if (section == Section::kClient) return first_words<ClientStep>();
+  if (section == Section::kProcess) return first_words<ProcessStep>();
+  if (section == Section::kTop) return {};
+  Words words = fault_names();
+  words.insert(words.begin(), kDecisionNames.begin(), kDecisionNames.end());
+  return words;
 }
 
 class ScenarioParser {
@@ -74,7 +102,7 @@ class ScenarioParser {
     }
     if (scenario_.actors.empty()) throw InputError(file_name, 0, "there is no client or process");
     if (!scenario_.schedule.empty() && scenario_.slot_count() > kSearchThreadsMax) {
-      throw InputError(file_name, 0, "a schedule is for at most 8 clients, processes and workers");
+      throw InputError(file_name, 0, "a schedule is for at most 64 clients, processes and workers");
     }
     if (finished_.empty()) return std::move(scenario_);
     finished_.push_back(std::move(scenario_));
@@ -87,29 +115,28 @@ class ScenarioParser {
   void parse_line(const SourceLine& line) {
     static const Words kTopLevelWords = top_level_words();
     const std::string first = lower_case(line.words[0]);
-    Words expected =
-        in_schedule_ ? Words(kDecisionNames.begin(), kDecisionNames.end()) : first_words(section_);
-    const bool in_section = in_schedule_ || section_ != Section::kTop;
-    const bool fits_section = in_section && is_among(first, expected);
+    Words expected = first_words_in(section_);
+    const bool fits_section = is_among(first, expected);
     // Indentation is optional, and decides only for a word that could be either.
     if (is_among(first, kTopLevelWords) && !(fits_section && line.indented)) {
       return parse_top_level(first, line.words);
     }
     if (!fits_section) {
-      if (!line.indented || !in_section) {
+      if (!line.indented || section_ == Section::kTop) {
         expected.insert(expected.begin(), kTopLevelWords.begin(), kTopLevelWords.end());
       }
       throw InputError("unknown word " + in_quotes(line.words[0]) + misplaced(first, expected));
     }
-    if (in_schedule_) return parse_deviation(line.words);
-    Step step = read_step(section_, line.words, names());
-    if (section_ == Section::kStatement) return add_action(std::move(step));
+    if (section_ == Section::kSchedule) return parse_deviation(line.words);
+    if (section_ == Section::kStatement) return add_action(read_action(line.words, names()));
     Actor& actor = scenario_.actors[actor_];
-    if (step.verb == Verb::kRun || step.verb == Verb::kRepeat) {
-      need_workload(first);
-      if (const char* why = workload_objection(actor, step)) throw InputError(why);
+    if (section_ == Section::kProcess) {
+      return actor.process_steps.push_back(read_step<ProcessStep>(line.words, names()));
     }
-    actor.steps.push_back(std::move(step));
+    actor.client_steps.push_back(read_step<ClientStep>(line.words, names()));
+    if (!is<client::Run, client::Repeat>(actor.client_steps.back())) return;
+    need_workload(first);
+    if (const char* why = workload_objection(actor)) throw InputError(why);
   }
 
   void need_workload(std::string_view word) const {
@@ -118,23 +145,24 @@ class ScenarioParser {
   }
 
   static std::string misplaced(std::string_view word, const Words& expected) {
-    if (is_among(word, first_words(Section::kClient))) return " here; it belongs under a client";
-    if (is_among(word, first_words(Section::kProcess))) return " here; it belongs under a process";
-    if (is_among(word, first_words(Section::kStatement))) return " here; it is a statement's stage";
+    if (is_among(word, first_words_in(Section::kClient))) return " here; it belongs under a client";
+    if (is_among(word, first_words_in(Section::kProcess)))
+      return " here; it belongs under a process";
+    if (is_among(word, first_words_in(Section::kStatement)))
+      return " here; it is a statement's stage";
     return suggestion(word, expected);
   }
 
   void parse_top_level(const std::string& first, const Words& words) {
-    section_ = Section::kTop;
+    section_ = first == "schedule" ? Section::kSchedule : Section::kTop;
     if (scenario_.is_workload() && is_among(first, {"process", "schedule", "faults", "expect"})) {
       throw InputError(in_quotes(first) + " is for a short scenario, which has no run-for line");
     }
-    in_schedule_ = first == "schedule";
     if (first == "sample-by" || first == "untimed") {
       need_workload(first);
       return first == "untimed" ? read_untimed(words, scenario_) : read_sample_by(words, scenario_);
     }
-    if (in_schedule_) return need_word_count(words, 1, "schedule");
+    if (first == "schedule") return need_word_count(words, 1, "schedule");
     if (first == "expect") return parse_expectation(words);
     if (first == "faults") return parse_faults(words);
     if (first == "first-position") {
@@ -145,10 +173,15 @@ class ScenarioParser {
     for (const Setting& setting : settings()) {
       if (setting.name == first) return parse_setting(setting, words);
     }
-    const Step header = read_step(Section::kTop, words, names());
-    if (header.verb == Verb::kStatementHeader) return add_statement(header);
-    if (header.verb == Verb::kVariantHeader) return begin_variant(header.name);
-    add_actor(header);
+    match(
+        read_step<Header>(words, names()), [&](const header::Statement& it) { add_statement(it); },
+        [&](const header::Variant& it) { begin_variant(it.name); },
+        [&](const header::Client& it) {
+          add_actor({it.name, true, it.type, {}, {}, it.copies});
+        },
+        [&](const header::Process& it) {
+          add_actor({it.name, false, it.type});
+        });
   }
 
   [[nodiscard]] bool in_variant() const { return !finished_.empty(); }
@@ -187,16 +220,12 @@ class ScenarioParser {
           static_cast<uint32_t>(read_number(words[1], setting.min, setting.max));
     }
     if (!std::has_single_bit(values.ring_records)) throw InputError("not a power of two");
-    if (values.server_version != 15 && values.server_version != 18) {
-      throw InputError("the model knows versions 15 and 18");
-    }
+    need_profile(values.server_version);
   }
 
   void parse_faults(const Words& words) {
-    const auto first_fault = static_cast<uint32_t>(Decision::kSignal);
-    const auto faults = std::span(kDecisionNames).subspan(first_fault);
     for (size_t i = 1; i < words.size(); ++i) {
-      scenario_.settings.faults |= 1U << (first_fault + read_choice(words[i], faults, "fault"));
+      scenario_.settings.faults |= 1U << read_choice(words[i], fault_names(), "fault");
     }
   }
 
@@ -207,13 +236,9 @@ class ScenarioParser {
     nesting_.push_back(nesting);
   }
 
-  void add_statement(const Step& header) {
-    const Statement statement = {.name = header.name,
-                                 .kind = static_cast<StatementKind>(header.option),
-                                 .of = header.target,
-                                 .table = header.portal,
-                                 .rows = header.times};
-    if (needs_subject(statement.kind) != (statement.of != kNobody)) {
+  void add_statement(const header::Statement& it) {
+    const Statement statement = {it.name, StatementKind(it.kind), it.statement, it.table, it.rows};
+    if (is_of_another(statement.kind) != (statement.of != kNobody)) {
       throw InputError("prepare, execute, declare, fetch and close, and no others, need 'of'");
     }
     if (statement.of != kNobody) {
@@ -225,7 +250,7 @@ class ScenarioParser {
     }
     section_ = Section::kStatement;
     if (in_variant()) return redefine(statement);
-    if (statements_.size() == kStatementsMax)
+    if (statements_.size() == kBuiltInStatementCount + kStatementsMax)
       throw InputError("over the limit of 1,000 statements");
     declare(statement.name, statement.of == kNobody ? 0 : nesting_[statement.of] + 1);
     statement_ = scenario_.statements.size();
@@ -243,22 +268,23 @@ class ScenarioParser {
     old = statement;
   }
 
-  void add_action(Step action) {
+  void add_action(Action action) {
+    const uint32_t target = action.target();
     Statement& statement = scenario_.statements[statement_];
-    if (action.target == statement_) throw InputError("a statement cannot run itself");
+    if (target == statement_) throw InputError("a statement cannot run itself");
     if (const char* why = objection(scenario_, statement, action)) throw InputError(why);
-    if (action.target != kNobody && in_variant()) {
-      if (action.target > statement_ || nesting_[action.target] >= nesting_[statement_]) {
+    if (target != kNobody && in_variant()) {
+      if (target > statement_ || nesting_[target] >= nesting_[statement_]) {
         throw InputError("a variant can run only earlier statements, and nest them no deeper");
       }
-    } else if (action.target != kNobody) {
-      nesting_.back() = std::max(nesting_.back(), nesting_[action.target] + 1);
+    } else if (target != kNobody) {
+      nesting_.back() = std::max(nesting_.back(), nesting_[target] + 1);
       if (nesting_.back() > kNestingMax) throw InputError("over the limit of 16 nested statements");
     }
     statement.actions.push_back(std::move(action));
   }
 
-  void add_actor(const Step& header) {
+  void add_actor(const Actor& header) {
     actor_ = actors_.at(header.name);
     if (in_variant() && actor_ >= scenario_.actors.size()) {
       throw InputError("a variant cannot add a client, only define one anew");
@@ -270,14 +296,13 @@ class ScenarioParser {
         header.name.find_first_not_of("0123456789", 6) == std::string::npos) {
       throw InputError(in_quotes(header.name) + " is what a parallel worker is called");
     }
-    if (header.count != 0) need_workload("copies");
-    const bool is_client = header.verb == Verb::kClientHeader;
+    if (header.copies != 1) need_workload("copies");
     if (!in_variant()) scenario_.actors.emplace_back();
-    scenario_.actors[actor_] = {header.name, is_client, header.times, {}, header.count + 1};
+    scenario_.actors[actor_] = header;
     size_t count = 0;
     for (const Actor& actor : scenario_.actors) count += actor.copies;
     if (count > kActorsMax) throw InputError("over the limit of 200 clients and processes");
-    section_ = is_client ? Section::kClient : Section::kProcess;
+    section_ = header.is_client ? Section::kClient : Section::kProcess;
   }
 
   void parse_deviation(const Words& words) {
@@ -286,14 +311,17 @@ class ScenarioParser {
       threads["worker" + std::to_string(worker + 1)] =
           static_cast<uint32_t>(actors_.size() + worker);
     }
-    const auto decision = static_cast<Decision>(read_choice(words[0], kDecisionNames, "word"));
+    const uint32_t word = read_choice(words[0], first_words_in(Section::kSchedule), "word");
+    const Decision decision = word < kDecisionNames.size() ? Decision(word) : Decision::kFault;
     const bool switches = decision <= Decision::kResume;
     const char* const tail = switches ? " for ACTOR" : decision == Decision::kStale ? " by N" : "";
     need_word_count(words, *tail != 0 ? 6 : 4, lower_case(words[0]) + " ACTOR at STEP" + tail);
     read_choice(words[2], Words{"at"}, "word");
     Deviation deviation = {decision, read_name(words[1], threads, "client or process"),
                            static_cast<uint32_t>(read_number(words[3], 0, UINT32_MAX))};
-    if (*tail != 0) {
+    if (decision == Decision::kFault) {
+      deviation.value = word - uint32_t{kDecisionNames.size()};
+    } else {
       read_choice(words[4], Words{switches ? "for" : "by"}, "word");
       deviation.value = switches ? read_name(words[5], threads, "client or process")
                                  : static_cast<uint32_t>(read_number(words[5], 1, 1000));
@@ -348,7 +376,6 @@ class ScenarioParser {
   NameIndex actors_;
   std::vector<uint32_t> nesting_;  // How deep each statement's calls go.
   Section section_ = Section::kTop;
-  bool in_schedule_ = false;
 };
 
 }  // namespace

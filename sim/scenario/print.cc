@@ -1,5 +1,8 @@
 #include "sim/scenario/print.h"
 
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 
 #include "hooks/trace/duration.h"
@@ -21,43 +24,45 @@ std::string print_io(waitlab_io_kind kind) {
          std::string(kIoOperationNames.at(kind.operation));
 }
 
-// Empty if the field is unset.
-std::string print_field(const Scenario& scenario, std::string_view field, const Step& step) {
-  if (field == "STAGE") return std::string(kStageNames.at(static_cast<size_t>(step.stage)));
-  if (field == "EVENT") return step.event == 0 ? "" : scenario.events.label_of(step.event);
-  if (field == "DURATION") return print_duration(step.duration);
-  if (field == "TIMES" || field == "ROWS") return std::to_string(step.times);
-  if (field == "COUNT" || (field == "KEYS" && step.option == 0)) return std::to_string(step.count);
-  if (field == "KEYS") {
-    return std::to_string(step.count) + ".." + std::to_string(step.count + step.option);
-  }
-  if (field == "COPIES") return std::to_string(step.count + 1);
-  if (field == "BUFFERED") return std::to_string(step.count) + '%';
-  if (field == "CACHED") return std::to_string(step.option) + '%';
-  if (field == "STATEMENT") {
-    return step.target == kNobody ? "" : scenario.statements[step.target].name;
-  }
-  if (field == "STATEMENTS") {
-    std::string names;
-    for (const uint32_t statement : step.statements) {
-      names.append(names.empty() ? "" : " ").append(scenario.statements[statement].name);
-    }
-    return names;
-  }
-  if (field == "ACTOR") return scenario.actors[step.target].name;
-  if (field == "KIND") return std::string(kStatementKindNames.at(step.option));
-  if (field == "TYPE") return std::string(kBackendTypeNames.at(step.times));
-  if (field == "IO") return print_io(io_kind(step.io));
-  if (field == "PORTAL" || field == "TABLE") return step.portal;
-  if (field == "NAME" || field == "SQLSTATE") return step.name;
-  const Words choices = split(field, "|");
-  return std::string(choices.size() == 1 ? field : choices.at(step.option));
-}
-
-std::string print_group(const Scenario& scenario, const Group& group, const Step& step) {
+struct Printed {
   std::string text;
-  for (const std::string_view field : group.words) text += ' ' + print_field(scenario, field, step);
-  return text;
+  bool is_default;  // An optional group of such fields is left out.
+};
+
+Printed print_field(const Scenario& scenario, std::string_view field, const StepFields& of) {
+  const auto number = [](uint32_t value, uint32_t usual, const char* unit = "") {
+    return Printed{std::to_string(value) + unit, value == usual};
+  };
+  const auto word = [](std::string_view text) { return Printed{std::string(text), text.empty()}; };
+  const auto statement = [&](uint32_t it) {
+    return it == kNobody ? "" : scenario.statements[it].name;
+  };
+  if (field == "EVENT") return word(*of.event == 0 ? "" : scenario.events.label_of(*of.event));
+  if (field == "DURATION") return {print_duration(*of.duration), of.duration->is_zero()};
+  if (field == "TIMES") return number(*of.times, 1);
+  if (field == "ROWS") return number(*of.rows, 1);
+  if (field == "COUNT") return number(*of.count, 0);
+  if (field == "COPIES") return number(*of.copies, 1);
+  if (field == "KEYS" && of.keys->first == of.keys->last) return number(of.keys->first, 0);
+  if (field == "KEYS") return word(absl::StrCat(of.keys->first, "..", of.keys->last));
+  if (field == "BUFFERED") return number(*of.buffered, 0, "%");
+  if (field == "CACHED") return number(*of.cached, 0, "%");
+  if (field == "STATEMENT") return word(statement(*of.statement));
+  if (field == "STATEMENTS") {
+    return word(absl::StrJoin(*of.statements, " ",
+                              [&](std::string* out, uint32_t it) { *out += statement(it); }));
+  }
+  if (field == "ACTOR") return word(scenario.actors[*of.actor].name);
+  if (field == "KIND") return word(kStatementKindNames.at(*of.kind));
+  if (field == "TYPE") return {std::string(kBackendTypeNames.at(*of.type)), *of.type == 1};
+  if (field == "IO") return word(print_io(io_kind(*of.io)));
+  if (field == "NAME") return word(*of.name);
+  if (field == "PORTAL") return word(*of.portal);
+  if (field == "TABLE") return word(*of.table);
+  if (field == "SQLSTATE") return word(*of.sqlstate);
+  const Words choices = split(field, "|");
+  if (choices.size() == 1) return {std::string(field), true};
+  return {std::string(choices.at(*of.choice)), *of.choice == 0};
 }
 
 std::string print_settings(const Scenario& scenario, const Settings& defaults) {
@@ -80,8 +85,8 @@ std::string print_settings(const Scenario& scenario, const Settings& defaults) {
   }
   if (values.faults == 0) return text;
   text += "faults";
-  for (uint32_t fault = 0; fault < kDecisionCount; ++fault) {
-    if ((values.faults >> fault & 1) != 0) text.append(" ").append(kDecisionNames[fault]);
+  for (uint32_t fault = 0; fault < kFaults.size(); ++fault) {
+    if ((values.faults >> fault & 1) != 0) text.append(" ").append(kFaults[fault].name);
   }
   return text + '\n';
 }
@@ -90,7 +95,9 @@ std::string print_schedule(const Scenario& scenario) {
   if (scenario.schedule.empty()) return "";
   std::string text = "schedule\n";
   for (const Deviation& line : scenario.schedule) {
-    text.append("  ").append(kDecisionNames[static_cast<size_t>(line.decision)]);
+    text.append("  ").append(line.decision == Decision::kFault
+                                 ? kFaults.at(line.value).name
+                                 : kDecisionNames.at(static_cast<size_t>(line.decision)));
     text += ' ' + scenario.slot_name(line.thread) + " at " + std::to_string(line.step);
     if (line.decision <= Decision::kResume) text += " for " + scenario.slot_name(line.value);
     if (line.decision == Decision::kStale) text += " by " + std::to_string(line.value);
@@ -106,50 +113,48 @@ void add_paragraph(std::string& text, const std::string& paragraph) {
 // The settings, statements and actors in which `scenario` differs from `base`.
 std::string print_definitions(const Scenario& scenario, const Scenario& base) {
   std::string text = print_settings(scenario, base.settings);
-  const auto add_section = [&](const Step& header, Section section,
-                               const std::vector<Step>& steps) {
-    add_paragraph(text, print_step(scenario, Section::kTop, header) + '\n');
-    for (const Step& step : steps) text += "  " + print_step(scenario, section, step) + '\n';
+  const auto add_header = [&](const auto& it) {
+    add_paragraph(text, print_step(scenario, it) + '\n');
+  };
+  const auto add_line = [&](const auto& step, std::string_view stage = "") {
+    text.append("  ").append(stage).append(stage.empty() ? "" : " ");
+    text += print_step(scenario, step) + '\n';
   };
   for (size_t i = kBuiltInStatementCount; i < scenario.statements.size(); ++i) {
-    const Statement& statement = scenario.statements[i];
-    if (i < base.statements.size() && statement == base.statements[i]) continue;
-    add_section({.verb = Verb::kStatementHeader,
-                 .times = statement.rows,
-                 .option = static_cast<uint32_t>(statement.kind),
-                 .target = statement.of,
-                 .name = statement.name,
-                 .portal = statement.table},
-                Section::kStatement, statement.actions);
+    const Statement& it = scenario.statements[i];
+    if (i < base.statements.size() && it == base.statements[i]) continue;
+    add_header(
+        header::Statement{it.name, static_cast<uint32_t>(it.kind), it.of, it.table, it.rows});
+    for (const Action& action : it.actions) {
+      add_line(action.deed, kStageNames.at(static_cast<size_t>(action.stage)));
+    }
   }
   for (size_t i = 0; i < scenario.actors.size(); ++i) {
-    const Actor& actor = scenario.actors[i];
-    if (i < base.actors.size() && actor == base.actors[i]) continue;
-    add_section({.verb = actor.is_client ? Verb::kClientHeader : Verb::kProcessHeader,
-                 .times = actor.backend_type,
-                 .count = actor.copies - 1,
-                 .name = actor.name},
-                actor.is_client ? Section::kClient : Section::kProcess, actor.steps);
+    const Actor& it = scenario.actors[i];
+    if (i < base.actors.size() && it == base.actors[i]) continue;
+    add_header(it.is_client ? Header(header::Client{it.name, it.backend_type, it.copies})
+                            : header::Process{it.name, it.backend_type});
+    for (const ClientStep& step : it.client_steps) add_line(step);
+    for (const ProcessStep& step : it.process_steps) add_line(step);
   }
   return text;
 }
 
 }  // namespace
 
-std::string print_step(const Scenario& scenario, Section section, const Step& step) {
-  const Step blank;
-  for (const Form& form : forms()) {
-    if (form.section != section || form.verb != step.verb) continue;
-    std::string text;
-    bool complete = true;
-    for (const Group& group : groups_of(form.pattern)) {
-      const std::string words = print_group(scenario, group, step);
-      if (!group.optional || words != print_group(scenario, group, blank)) text += words;
-      complete = complete && (group.optional || words != " ");
+std::string print_fields(const Scenario& scenario, const StepFields& step) {
+  std::string text;
+  for (const Group& group : groups_of(step.form)) {
+    std::string words;
+    bool is_needed = !group.optional;
+    for (const std::string_view field : group.words) {
+      const Printed printed = print_field(scenario, field, step);
+      words += ' ' + printed.text;
+      is_needed = is_needed || !printed.is_default;
     }
-    if (complete) return text.substr(1);
+    if (is_needed) text += words;
   }
-  return "";
+  return text.substr(1);
 }
 
 std::string print_expectation(const Expectation& expectation) {

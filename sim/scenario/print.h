@@ -10,7 +10,11 @@ namespace waitlab::sim {
 std::string print_scenario(const Scenario& scenario);
 
 // One line, without indentation or a newline.
-std::string print_step(const Scenario& scenario, Section section, const Step& step);
+std::string print_fields(const Scenario& scenario, const StepFields& step);
+template <typename Step>
+std::string print_step(const Scenario& scenario, const Step& step) {
+  return print_fields(scenario, fields_of(step));
+}
 // One line or more, each with its newline.
 std::string print_expectation(const Expectation& expectation);
 

@@ -29,6 +29,13 @@ bool can_run_functions(StatementKind kind, Stage stage) {
 
 }  // namespace
 
+Scenario::Scenario(const Scenario& other) = default;
+Scenario::Scenario(Scenario&& other) noexcept = default;
+Scenario& Scenario::operator=(const Scenario& other) = default;
+Scenario& Scenario::operator=(Scenario&& other) noexcept = default;
+Scenario::~Scenario() = default;
+bool Scenario::operator==(const Scenario& other) const = default;
+
 Scenario::Scenario() {
   statements.reserve(2 * size_t{kBuiltInStatementCount});
   for (uint8_t kind = 0; kind < kBuiltInStatementCount; ++kind) {
@@ -40,8 +47,8 @@ Scenario::Scenario() {
 uint32_t Scenario::worker_slot_count() const {
   uint32_t count = 0;
   for (const Statement& statement : statements) {
-    for (const Step& action : statement.actions) {
-      if (action.verb == Verb::kParallel) count = std::max(count, action.times);
+    for (const Action& action : statement.actions) {
+      if (const auto* it = as<action::Parallel>(action.deed)) count = std::max(count, it->times);
     }
   }
   return count;
@@ -52,43 +59,50 @@ std::string Scenario::slot_name(uint32_t slot) const {
   return "worker" + std::to_string(slot - actors.size() + 1);
 }
 
-const char* objection(const Scenario& scenario, const Statement& statement, const Step& action) {
+int64_t Scenario::query_id_of(const Statement& statement) const {
+  if (settings.query_ids == 0) return 0;
+  Digest digest;
+  for (const char letter : statement.name) digest.add(static_cast<unsigned char>(letter));
+  return static_cast<int64_t>(digest.value() | 1);
+}
+
+uint32_t Action::target() const {
+  const uint32_t* statement = fields_of(deed).statement;
+  return statement != nullptr ? *statement : kNobody;
+}
+
+const char* objection(const Scenario& scenario, const Statement& statement, const Action& it) {
+  using namespace action;
   const StatementKind kind = statement.kind;
+  const bool executes = it.stage == Stage::kExecute;
+  const auto target_kind = [&] { return scenario.statements[it.target()].kind; };
   if (kind == StatementKind::kEmpty || kind == StatementKind::kInvalid ||
-      !has_stage(kind, action.stage)) {
+      !has_stage(kind, it.stage)) {
     return "a statement of this kind has no such stage";
   }
-  switch (action.verb) {
-    case Verb::kFail:
-      return action.stage >= Stage::kAfterCommit ? "it is too late to fail at this stage" : nullptr;
-    case Verb::kCall:
-    case Verb::kTry:
-      if (!can_run_functions(kind, action.stage)) return "no function runs at this stage";
-      return can_be_nested(scenario.statements[action.target].kind)
-                 ? nullptr
-                 : "a function cannot run a statement of that kind";
-    case Verb::kCommit:
-    case Verb::kRollback:
-      return action.stage == Stage::kExecute &&
-                     (kind == StatementKind::kCall || kind == StatementKind::kDo)
-                 ? nullptr
-                 : "only a call or a do can end a transaction, as it executes";
-    case Verb::kParallel:
-      if (action.times > kWorkersMax) return "there are at most 4 workers";
-      return action.stage == Stage::kExecute && kind == StatementKind::kSelect &&
-                     scenario.statements[action.target].kind == StatementKind::kSelect
-                 ? nullptr
-                 : "only a select has workers, as it executes, and they run a select";
-    case Verb::kTruncate:
-      return action.stage == Stage::kExecute && kind == StatementKind::kVacuum &&
-                     !statement.table.empty()
-                 ? nullptr
-                 : "only a vacuum on a table truncates, as it executes";
-    case Verb::kLockRow:
-    case Verb::kCapture:
-      return action.stage == Stage::kExecute ? nullptr : "this happens only at the execute stage";
-    default: return nullptr;
+  if (is<Fail>(it.deed) && it.stage >= Stage::kAfterCommit) {
+    return "it is too late to fail at this stage";
   }
+  if (is<Call, Try>(it.deed)) {
+    if (!can_run_functions(kind, it.stage)) return "no function runs at this stage";
+    if (!can_be_nested(target_kind())) return "a function cannot run a statement of that kind";
+  }
+  if (is<Commit, Rollback>(it.deed) &&
+      !(executes && (kind == StatementKind::kCall || kind == StatementKind::kDo))) {
+    return "only a call or a do can end a transaction, as it executes";
+  }
+  if (const auto* parallel = as<Parallel>(it.deed)) {
+    if (parallel->times > kWorkersMax) return "there are at most 4 workers";
+    if (!executes || kind != StatementKind::kSelect || target_kind() != StatementKind::kSelect) {
+      return "only a select has workers, as it executes, and they run a select";
+    }
+  }
+  if (is<Truncate>(it.deed) &&
+      (!executes || kind != StatementKind::kVacuum || statement.table.empty())) {
+    return "only a vacuum on a table truncates, as it executes";
+  }
+  return is<LockRow, Capture>(it.deed) && !executes ? "this happens only at the execute stage"
+                                                    : nullptr;
 }
 
 }  // namespace waitlab::sim

@@ -1,29 +1,12 @@
 // A scenario: statements, the clients that send them, and processes that drive the recorder
-// directly. docs/scenarios.md is the language; grammar.cc is its syntax.
+// directly. docs/scenarios.md is the language; steps.h is its syntax.
 #pragma once
 
-#include <waitlab/types.h>
-
-#include <string>
-#include <vector>
-
 #include "hooks/trace/event_catalog.h"
-#include "sim/engine/schedule.h"
+#include "sim/scenario/faults.h"
+#include "sim/scenario/steps.h"
 
 namespace waitlab::sim {
-
-inline constexpr uint32_t kNobody = UINT32_MAX;
-
-// Fixed or drawn uniformly from a range, plus an exponential part with the mean `tail_ns`.
-struct Duration {
-  int64_t min_ns = 0;
-  int64_t max_ns = 0;
-  int64_t tail_ns = 0;
-
-  static constexpr Duration of(int64_t ns) { return {ns, ns}; }
-  [[nodiscard]] bool is_zero() const { return max_ns == 0 && tail_ns == 0; }
-  bool operator==(const Duration&) const = default;
-};
 
 // When, in a statement's life, one of its actions happens.
 enum class Stage : uint8_t {
@@ -40,118 +23,14 @@ enum class Stage : uint8_t {
   kAbort,
 };
 
-enum class Verb : uint8_t {
-  // A statement's actions. Processes use the first two as well.
-  kWait,
-  kCapture,
-  kCpu,
-  kFail,
-  kCall,
-  kTry,
-  kCommit,
-  kRollback,
-  kParallel,
-  kLockRow,  // The first key is from `count` to `count + option`.
-  kRead,     // `count` and `option` are the percentages that are buffered and cached.
-  kTruncate,
+struct Action {
+  // The statement that it runs, if any.
+  [[nodiscard]] uint32_t target() const;
+  bool operator==(const Action&) const = default;
 
-  // A client's messages.
-  kQuery,
-  kParse,
-  kBind,
-  kDescribePortal,
-  kDescribeStatement,
-  kExecute,
-  kClosePortal,
-  kCloseStatement,
-  kSync,
-  kFlush,
-  kCopyData,
-  kCopyDone,
-  // What else happens to a client.
-  kPause,
-  kSplit,
-  kNotify,
-  kCatchUp,
-  kStatementTimeout,
-  kLockTimeout,
-  kObserve,
-  // These two: in a workload only.
-  kRun,
-  kRepeat,
-
-  // A process's operations.
-  kRetry,
-  kStart,
-  kEnd,
-  kError,
-  kSleep,
-  kSafePoint,
-  kFlushWaits,
-  kMark,
-  kHook,
-  kUnhook,
-  kHooksOff,
-  kHooksOn,
-  kRestart,
-  kExit,
-  kReadTrace,
-  kPoll,
-  kSweep,
-  kReadStatistics,
-  kReset,
-  kResetAll,
-  kReadTotals,
-  kResetTotals,
-  kIo,
-  kFlushIo,
-  kReadIo,
-  kResetIo,
-
-  // The lines that begin a section, which the grammar reads as it does the others.
-  kStatementHeader,
-  kClientHeader,
-  kProcessHeader,
-  kVariantHeader,
-};
-
-// The values of Step::option, in the order in which the grammar lists them.
-enum class Mark : uint8_t { kQuery, kExecutor, kUtility, kCommit, kPrepare, kAbort };
-enum class HookManner : uint8_t {
-  kPolite,
-  kWaits,
-  kClobbersErrno,
-  kThrowsInBegin,
-  kThrowsInEnd,
-  kDropsBegin,
-  kDropsEnd,
-};
-
-// One line of a statement, client or process. Its verb's syntax says which fields it uses.
-struct Step {
-  Verb verb = Verb::kWait;
   Stage stage = Stage::kExecute;
-  uint32_t event = 0;
-  Duration duration;
-  uint32_t times = 1;
-  uint32_t count = 0;
-  uint32_t option = 0;
-  uint32_t target = kNobody;         // A statement, or for a process's operation an actor.
-  std::vector<uint32_t> statements;  // Of a Query.
-  std::string name;                  // A prepared statement, a table or an SQLSTATE.
-  std::string portal;
-  uint32_t io = 0;  // As io_code() packs it.
-
-  bool operator==(const Step&) const = default;
+  Deed deed;
 };
-
-constexpr uint32_t io_code(waitlab_io_kind kind) {
-  return static_cast<uint32_t>(kind.object << 16 | kind.context << 8 | kind.operation);
-}
-constexpr waitlab_io_kind io_kind(uint32_t code) {
-  return {static_cast<uint8_t>(code >> 16), static_cast<uint8_t>(code >> 8),
-          static_cast<uint8_t>(code)};
-}
 
 enum class StatementKind : uint8_t {
   // Every scenario has one statement of each of these kinds, under the kind's name.
@@ -197,7 +76,7 @@ constexpr bool is_planned(StatementKind kind) {
 constexpr bool modifies_rows(StatementKind kind) {
   return kind >= StatementKind::kInsert && kind <= StatementKind::kReturning;
 }
-constexpr bool needs_subject(StatementKind kind) { return kind >= StatementKind::kPrepare; }
+constexpr bool is_of_another(StatementKind kind) { return kind >= StatementKind::kPrepare; }
 // Whether a function, a trigger or a procedure may run it.
 constexpr bool can_be_nested(StatementKind kind) {
   return kind >= StatementKind::kSelect && kind <= StatementKind::kCall;
@@ -209,7 +88,7 @@ struct Statement {
   uint32_t of = kNobody;
   std::string table;  // If any, it is locked until the transaction ends.
   uint32_t rows = 1;
-  std::vector<Step> actions;
+  std::vector<Action> actions;
 
   bool operator==(const Statement&) const = default;
 };
@@ -219,7 +98,8 @@ struct Actor {
   std::string name;
   bool is_client = true;
   uint32_t backend_type = 1;
-  std::vector<Step> steps;
+  std::vector<ClientStep> client_steps;
+  std::vector<ProcessStep> process_steps;
   uint32_t copies = 1;
   uint32_t copy_of = kNobody;  // Set by unfold(): the slot of the first copy.
 
@@ -234,6 +114,7 @@ inline constexpr uint32_t kAnyEvent = 0xFFFFFF;
 
 struct Settings {
   uint32_t server_version = 18;
+  uint32_t seed = 0;                 // For durations that are not fixed.
   uint32_t capture = WAITLAB_TRACE;  // Of every actor, from its start.
   uint32_t query_ids = 1;
   uint32_t ring_records = 131072;
@@ -244,7 +125,7 @@ struct Settings {
   Duration wal_write = Duration::of(20'000);
   Duration wal_sync = Duration::of(500'000);
   uint32_t weak_memory = 1;
-  DecisionSet faults = 0;  // That a search may inject.
+  FaultSet faults = 0;  // That a search may inject.
   uint32_t synchronous_commit = 1;
   Duration disk_read = Duration::of(130'000);
   Duration cached_read = Duration::of(3'000);
@@ -280,7 +161,14 @@ struct Expectation {
 };
 
 struct Scenario {
+  // Out of line, since each is slow to compile.
   Scenario();
+  Scenario(const Scenario& other);
+  Scenario(Scenario&& other) noexcept;
+  Scenario& operator=(const Scenario& other);
+  Scenario& operator=(Scenario&& other) noexcept;
+  ~Scenario();
+  bool operator==(const Scenario& other) const;
 
   // Parallel workers take the slots after the actors'.
   [[nodiscard]] uint32_t worker_slot_count() const;
@@ -289,6 +177,11 @@ struct Scenario {
   }
   [[nodiscard]] std::string slot_name(uint32_t slot) const;
   [[nodiscard]] bool is_workload() const { return !settings.run_for.is_zero(); }
+  [[nodiscard]] bool runs_sql(uint32_t slot) const {
+    return slot >= actors.size() || actors[slot].is_client;
+  }
+  // What pg_stat_statements would call the statement.
+  [[nodiscard]] int64_t query_id_of(const Statement& statement) const;
 
   Settings settings;
   EventCatalog events;
@@ -299,11 +192,9 @@ struct Scenario {
   // Each is whole: this scenario with some settings, statements and clients defined anew.
   std::vector<Scenario> variants;
   std::string variant_name;  // Empty unless this is one.
-
-  bool operator==(const Scenario&) const = default;
 };
 
 // Why the server could not do `action` as part of `statement`, or null if it could.
-const char* objection(const Scenario& scenario, const Statement& statement, const Step& action);
+const char* objection(const Scenario& scenario, const Statement& statement, const Action& action);
 
 }  // namespace waitlab::sim

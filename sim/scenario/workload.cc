@@ -10,28 +10,28 @@ namespace {
 // Every copy of a client gets four steps for each.
 constexpr uint64_t kRunsPerClientMax = 1000;
 
-std::vector<Step> spell_out_runs(const Scenario& workload, const Actor& client) {
-  const Step round_trip = {.verb = Verb::kPause, .duration = workload.settings.round_trip};
+std::vector<ClientStep> spell_out_runs(const Scenario& workload, const Actor& actor) {
+  using namespace message;
+  const client::Pause round_trip = {workload.settings.round_trip};
   // The space keeps these names apart from any that a `parse` line can give.
-  const auto name_of = [](const Step& run) { return "run " + std::to_string(run.target); };
-  std::vector<Step> steps;
+  const auto name_of = [](const client::Run& it) { return "run " + std::to_string(it.statement); };
+  std::vector<ClientStep> steps;
   std::set<uint32_t> prepared;
-  for (const Step& step : client.steps) {
-    if (step.verb != Verb::kRun || !prepared.insert(step.target).second) continue;
-    steps.push_back({.verb = Verb::kParse, .target = step.target, .name = name_of(step)});
+  for (const ClientStep& step : actor.client_steps) {
+    const auto* run = as<client::Run>(step);
+    if (run == nullptr || !prepared.insert(run->statement).second) continue;
+    steps.emplace_back(Parse{name_of(*run), run->statement});
   }
-  if (!steps.empty()) steps.insert(steps.end(), {{.verb = Verb::kSync}, round_trip});
-  for (const Step& step : client.steps) {
-    if (step.verb != Verb::kRun) steps.push_back(step);
-    for (uint32_t i = 0; step.verb == Verb::kRun && i < step.times; ++i) {
-      steps.insert(steps.end(), {{.verb = Verb::kBind, .name = name_of(step)},
-                                 {.verb = Verb::kExecute},
-                                 {.verb = Verb::kSync},
-                                 round_trip});
+  if (!steps.empty()) steps.insert(steps.end(), {Sync{}, round_trip});
+  for (const ClientStep& step : actor.client_steps) {
+    const auto* run = as<client::Run>(step);
+    if (run == nullptr) steps.push_back(step);
+    for (uint32_t i = 0; run != nullptr && i < run->times; ++i) {
+      steps.insert(steps.end(), {Bind{name_of(*run)}, Execute{}, Sync{}, round_trip});
     }
   }
   // The last reply's round trip is the server's to add, since any lap has one.
-  if (!client.steps.empty() && client.steps.back().verb == Verb::kRun) steps.pop_back();
+  if (!steps.empty() && is<client::Run>(actor.client_steps.back())) steps.pop_back();
   return steps;
 }
 
@@ -72,11 +72,16 @@ std::string print_untimed(const Scenario& scenario) {
   return text + '\n';
 }
 
-const char* workload_objection(const Actor& client, const Step& step) {
-  uint64_t count = step.times;
-  for (const Step& earlier : client.steps) count += earlier.verb == step.verb ? earlier.times : 0;
-  if (step.verb == Verb::kRepeat) return count > 1 ? "a client has only one repeat" : nullptr;
-  return count > kRunsPerClientMax ? "over the limit of 1,000 runs in a client's lines" : nullptr;
+const char* workload_objection(const Actor& actor) {
+  uint64_t run_count = 0;
+  uint64_t repeat_count = 0;
+  for (const ClientStep& step : actor.client_steps) {
+    if (const auto* run = as<client::Run>(step)) run_count += run->times;
+    if (is<client::Repeat>(step)) ++repeat_count;
+  }
+  if (repeat_count > 1) return "a client has only one repeat";
+  return run_count > kRunsPerClientMax ? "over the limit of 1,000 runs in a client's lines"
+                                       : nullptr;
 }
 
 Scenario unfold(const Scenario& workload) {
@@ -85,7 +90,7 @@ Scenario unfold(const Scenario& workload) {
   unfolded.actors.clear();
   for (const Actor& client : workload.actors) {
     Actor copy = {.backend_type = client.backend_type,
-                  .steps = spell_out_runs(workload, client),
+                  .client_steps = spell_out_runs(workload, client),
                   .copy_of = static_cast<uint32_t>(unfolded.actors.size())};
     for (uint32_t number = 1; number <= client.copies; ++number) {
       copy.name = client.copies == 1 ? client.name : client.name + ' ' + std::to_string(number);

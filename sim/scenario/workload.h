@@ -11,8 +11,8 @@ void read_untimed(const Words& words, Scenario& scenario);
 std::string print_sample_by(const Scenario& scenario);
 std::string print_untimed(const Scenario& scenario);
 
-// Why `step`, a run or a repeat, cannot be this client's next line, or null if it can.
-const char* workload_objection(const Actor& client, const Step& step);
+// Why this client has too many runs or repeats, or null.
+const char* workload_objection(const Actor& client);
 
 // The workload as the server takes it: one actor for each copy, each `run` spelt out as messages,
 // and no variants.

@@ -8,6 +8,8 @@
 // As a default argument, this is the caller's position.
 #define WAITLAB_CALLER waitlab_make_site(__builtin_FILE(), __builtin_LINE())
 
+extern "C" void waitlab_peek_at(const void* word, size_t size, waitlab_site site);
+
 namespace waitlab::platform {
 
 static_assert(kLockCount == WAITLAB_LOCK_COUNT);
@@ -45,8 +47,11 @@ class Shared {
     return waitlab_compare_exchange_at(&value_, sizeof(T), expected, desired, seam_order(order),
                                        site);
   }
-  // Not a step: nobody else writes the word, so no interleaving can change the answer.
-  [[nodiscard]] T peek() const { return value_; }
+  // Not a step: nobody else may write the word, and a search checks that nobody does.
+  [[nodiscard]] T peek(waitlab_site site = WAITLAB_CALLER) const {
+    if (!sim::accesses_are_plain) waitlab_peek_at(&value_, sizeof(T), site);
+    return value_;
+  }
 
  private:
   alignas(sizeof(T)) T value_;

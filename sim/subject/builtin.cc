@@ -80,6 +80,13 @@ constexpr waitlab_subject kBuiltIn = {
           return collector(shared).io_histograms().snapshot(backend_type, cells);
         },
     .reset_io = [](void* shared) { collector(shared).io_histograms().reset(); },
+    .write_marker =
+        [](void* process, const waitlab_record* marker) {
+          recorder(process).append_marker({.kind = RecordKind{marker->kind},
+                                           .detail = marker->detail,
+                                           .timestamp_ns = marker->timestamp_ns,
+                                           .value = marker->value});
+        },
 };
 
 }  // namespace

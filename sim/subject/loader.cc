@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
+
 #include "hooks/trace/input_error.h"
 
 namespace waitlab::sim {
@@ -63,14 +65,14 @@ const char* missing_function(const waitlab_subject& subject) {
 
 }  // namespace
 
-const waitlab_subject& load_subject(const std::string& path) {
+waitlab_subject load_subject(const std::string& path) {
   const waitlab_subject* subject = path.empty() ? waitlab_get_subject() : open_library(path);
   const std::string where = path.empty() ? "the linked subject" : path;
   if (subject == nullptr) throw InputError(where, 0, "waitlab_get_subject() returned null");
-  if (subject->version != WAITLAB_SUBJECT_VERSION) {
+  if (subject->version < 1 || subject->version > WAITLAB_SUBJECT_VERSION) {
     throw InputError(where, 0,
                      "the subject has interface version " + std::to_string(subject->version) +
-                         ", and this waitlab knows only version " +
+                         ", and this waitlab knows versions 1 to " +
                          std::to_string(WAITLAB_SUBJECT_VERSION));
   }
   if (const char* name = missing_function(*subject)) {
@@ -79,7 +81,11 @@ const waitlab_subject& load_subject(const std::string& path) {
   if (subject->process_size > kProcessBytesMax) {
     throw InputError(where, 0, "the subject's process_size is over the limit of 16 MiB");
   }
-  return *subject;
+  // An older one's struct ends early.
+  waitlab_subject whole = {};
+  std::memcpy(&whole, subject,
+              subject->version == 1 ? offsetof(waitlab_subject, write_marker) : sizeof whole);
+  return whole;
 }
 
 }  // namespace waitlab::sim

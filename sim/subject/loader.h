@@ -8,7 +8,7 @@
 namespace waitlab::sim {
 
 // The subject in a shared library or, for an empty path, the one linked into this program.
-// Throws InputError if it is missing, of another version, or lacks a function that it declares.
-const waitlab_subject& load_subject(const std::string& path);
+// Throws InputError if it is missing, of a later version, or lacks a function that it declares.
+waitlab_subject load_subject(const std::string& path);
 
 }  // namespace waitlab::sim

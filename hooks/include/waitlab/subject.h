@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-#define WAITLAB_SUBJECT_VERSION 1
+#define WAITLAB_SUBJECT_VERSION 2 /* Subjects of every earlier version still load. */
 
 /* ---- What the subject supplies ---- */
 
@@ -75,6 +75,11 @@ typedef struct waitlab_subject {
   waitlab_io_flush (*flush_io)(void* process, bool force);
   size_t (*read_io)(void* shared, uint32_t backend_type, waitlab_io_cell* cells);
   void (*reset_io)(void* shared);
+
+  /* Since version 2. Each may be left zero. */
+
+  /* Appends this marker as it stands, whatever its position. `waitlab replay` needs it. */
+  void (*write_marker)(void* process, const waitlab_record* marker);
 } waitlab_subject;
 
 __attribute__((visibility("default"))) const waitlab_subject* waitlab_get_subject(void);

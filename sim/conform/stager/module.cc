@@ -60,7 +60,7 @@ void after_analysis(ParseState* parse_state, Query* query, Rest... /*rest*/) {
   }
   // The query inside a PREPARE has the PREPARE's text.
   const StagedStatement& outer = program->statements.at(statement);
-  if (needs_subject(outer.kind) && query->commandType != CMD_UTILITY) statement = outer.of;
+  if (is_of_another(outer.kind) && query->commandType != CMD_UTILITY) statement = outer.of;
   const StagedStatement& staged = program->statements[statement];
   query->stmt_location = as_location(statement);
   query->queryId = staged.query_id;

@@ -19,6 +19,20 @@ inline constexpr uint32_t kLockedRowsMax = 64;
 // appears as itself, because the recorder treats those specially.
 inline constexpr const char* kStagedPrefix = "staged ";
 
+enum class Verb : uint8_t {
+  kWait,
+  kCpu,
+  kFail,
+  kCall,
+  kTry,
+  kCommit,
+  kRollback,
+  kParallel,
+  kLockRow,
+  kCapture,
+  kCatchUp
+};
+
 struct Action {
   Verb verb;
   Stage stage;

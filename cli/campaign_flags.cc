@@ -1,0 +1,109 @@
+#include "cli/campaign_flags.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_format.h>
+#include <absl/strings/str_replace.h>
+#include <absl/time/clock.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "report/text.h"
+#include "sim/model/model_host.h"
+#include "sim/scenario/profiles.h"
+#include "sim/subject/loader.h"
+
+namespace waitlab::cli {
+namespace {
+
+constexpr uint64_t kSeedMax = uint64_t{1} << 62;
+
+bool has_shown_progress = false;
+
+uint32_t usable_core_count() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+}  // namespace
+
+void CampaignFlags::declare(CLI::App& app, uint32_t default_job_count) {
+  app.add_option("--seeds", seeds_, "The seeds to run, both ends included, or a single one")
+      ->type_name("A..B");
+  app.add_option("--time", time_, "Stop after this long, even if seeds are left")->type_name("30s");
+  if (default_job_count != 0) job_count_ = default_job_count;
+  app.add_option("--jobs", job_count_,
+                 "Worker processes (default: " +
+                     (job_count_ ? std::to_string(*job_count_) : "one for each core") + ")")
+      ->transform(whole_number(1, 1024));
+}
+
+sim::Campaign CampaignFlags::start(uint64_t default_seed_count) const {
+  sim::Campaign campaign = {.last = time_.empty() ? default_seed_count : kSeedMax,
+                            .job_count = job_count_.value_or(usable_core_count()),
+                            .show_progress = show_progress};
+  if (!seeds_.empty()) {
+    const size_t dots = seeds_.find("..");
+    const std::string last = dots == std::string::npos ? seeds_ : seeds_.substr(dots + 2);
+    if (!absl::SimpleAtoi(seeds_.substr(0, dots), &campaign.first) ||
+        !absl::SimpleAtoi(last, &campaign.last) || campaign.first > campaign.last ||
+        campaign.last > kSeedMax) {
+      throw InputError("--seeds: " + in_quotes(seeds_) +
+                       " is not a range such as 1..1000, within 0..2^62");
+    }
+  }
+  if (!time_.empty()) {
+    campaign.time = absl::Nanoseconds(parse_duration_ns(time_).value_or(0));
+    if (campaign.time <= absl::ZeroDuration()) {
+      throw InputError("--time: " + in_quotes(time_) + " is not a duration such as 30s or 500ms");
+    }
+  }
+  sim::catch_interrupts();
+  return campaign;
+}
+
+void show_progress(uint64_t done_count, const char* noun) {
+  static const absl::Time began = absl::Now();
+  static absl::Time shown = began;
+  if (absl::Now() - shown < absl::Milliseconds(250) || isatty(STDERR_FILENO) == 0) return;
+  shown = absl::Now();
+  has_shown_progress = true;
+  std::cerr << absl::StrFormat("\r%s in %d s\033[K", report::count_of(done_count, noun),
+                               absl::ToInt64Seconds(shown - began))
+            << std::flush;
+}
+
+void clear_progress() {
+  if (has_shown_progress) std::cerr << "\r\033[K" << std::flush;
+}
+
+void HostFlags::declare(CLI::App& app) {
+  app.add_option("--subject", subject_, "Test this recorder and not the built-in one")
+      ->type_name("LIB");
+}
+
+std::unique_ptr<sim::Host> HostFlags::make_host() const {
+  return std::make_unique<sim::ModelHost>(sim::load_subject(subject_));
+}
+
+std::string HostFlags::words() const {
+  return subject_.empty() ? "" : " --subject " + shell_word(subject_);
+}
+
+CLI::Validator server_version() {
+  std::vector<std::string> versions;
+  versions.reserve(sim::kProfiles.size());
+  for (const sim::Profile& profile : sim::kProfiles)
+    versions.push_back(std::to_string(profile.version));
+  return one_of(versions);
+}
+
+std::string shell_word(const std::string& text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string::npos) return text;
+  return '\'' + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + '\'';
+}
+
+}  // namespace waitlab::cli

@@ -1,0 +1,112 @@
+// Lifetime totals are those of one instant, less a reset's baseline. So they equal an unbroken run
+// of the slot's waits: from where some reset found them to where the read did.
+#include "sim/check/evidence.h"
+
+namespace waitlab::sim {
+namespace {
+
+// Where a reset found the totals, in the ticks of their slot.
+struct Baseline {
+  const Visit* reset;  // Null for the server's start.
+  Interval when;
+  bool is_vague;  // It may have found them as they were at any earlier time.
+};
+
+bool is_within(const waitlab_total& total, const Counts& counts) {
+  return counts.calls.hold(total.calls) && counts.total_ns.hold(total.total_ns);
+}
+
+bool rows_match(const visit::Totals& got, const Tally& tally) {
+  for (const waitlab_event_total& row : got.rows) {
+    const Counts* counts = tally.find(row.event);
+    if (counts == nullptr || !is_within(row.total, *counts)) return false;
+  }
+  for (const Counts& counts : tally.rows) {
+    const auto found = std::ranges::count(got.rows, counts.event, &waitlab_event_total::event);
+    if (found > 1 || (found == 0 && counts.calls.min != 0)) return false;
+  }
+  return is_within(got.read.flat_overflow, tally.flat_overflow) &&
+         is_within(got.read.lwlock_overflow, tally.lwlock_overflow);
+}
+
+bool transactions_match(const SlotTruth& truth, const Visit& visit, const visit::Totals& got,
+                        const Baseline& baseline) {
+  const Interval when = visit.in_slot();
+  std::array<Bounds, 3> counts;
+  for (size_t kind = 0; kind < counts.size(); ++kind)
+    counts[kind].add(truth.earlier_transaction_counts[kind], true);
+  for (const Entry& end : truth.transactions) {
+    if (end.born() > when.returned || (end.settled < baseline.when.began && !baseline.is_vague))
+      continue;
+    counts[end.detail].add(
+        1, end.born() > baseline.when.returned && end.settled < when.began && !visit.saw_stale);
+  }
+  return counts[0].hold(got.read.commit_count) && counts[1].hold(got.read.prepare_count) &&
+         counts[2].hold(got.read.abort_count);
+}
+
+bool waits_match(const WaitList& list, const Visit& visit, const visit::Totals& got,
+                 const Baseline& baseline) {
+  uint64_t calls = got.read.flat_overflow.calls + got.read.lwlock_overflow.calls;
+  for (const waitlab_event_total& row : got.rows) calls += row.total.calls;
+  uint64_t earlier_calls =
+      list.earlier.flat_overflow.calls.max + list.earlier.lwlock_overflow.calls.max;
+  for (const Counts& counts : list.earlier.rows) earlier_calls += counts.calls.max;
+  calls -= std::min(calls, earlier_calls);
+  if (calls > list.waits.size()) return false;
+
+  const size_t until_max = list.born_before(visit.in_slot().returned);
+  const size_t from_max = list.born_before(baseline.when.returned);
+  for (size_t from = baseline.is_vague ? 0 : list.settled_before(baseline.when.began);
+       from <= from_max; ++from) {
+    Tally admitted = list.earlier;
+    admitted.add(std::span(list.waits).first(from), Tally::Share::kAdmitted);
+    for (size_t until = std::max(list.due_for(visit, visit.slot), from + calls); until <= until_max;
+         ++until) {
+      if (rows_match(got, list.tally(admitted, from, until, until))) return true;
+    }
+  }
+  return false;
+}
+
+std::vector<Baseline> baselines_for(const Evidence& evidence, const Visit& visit) {
+  std::vector<Baseline> baselines = {{nullptr, {0, 0}, false}};
+  for (const Visit* reset : evidence.visits) {
+    if (!is<visit::ResetTotals>(reset->what) || reset->slot != visit.slot ||
+        reset->result != WAITLAB_OK || visit.before(*reset)) {
+      continue;
+    }
+    // A reset that is over before the read begins replaces every one that was over before it.
+    if (reset->before(visit)) {
+      std::erase_if(baselines,
+                    [&](const Baseline& it) { return !it.reset || it.reset->before(*reset); });
+      evidence.probes.reach(Probe::kTotalsAfterReset);
+    }
+    // Nothing was logged of a reset whose caller died, so assume the least about it.
+    baselines.push_back({reset, reset->in_slot(), reset->saw_stale || !reset->has_returned()});
+  }
+  return baselines;
+}
+
+Verdict check_totals_true(const Evidence& evidence) {
+  return evidence.each_visit<visit::Totals>(
+      "no totals were read", [&](const Visit& visit, auto& got) {
+        if (visit.result == WAITLAB_BUSY)
+          return Verdict::nothing_to_check("a writer was in the way");
+        if (visit.result != WAITLAB_OK) return Verdict::violated("finds no valid totals");
+        const SlotTruth& truth = evidence.slots[visit.slot];
+        for (const Baseline& baseline : baselines_for(evidence, visit)) {
+          if (transactions_match(truth, visit, got, baseline) &&
+              waits_match(truth.lifetime, visit, got, baseline)) {
+            return Verdict::held();
+          }
+        }
+        return Verdict::violated("has lifetime totals that were true at no instant");
+      });
+}
+
+}  // namespace
+
+Property totals_true() { return {"totals-true", check_totals_true}; }
+
+}  // namespace waitlab::sim

@@ -1,0 +1,26 @@
+#include "sim/engine/account.h"
+
+#include <absl/strings/str_cat.h>
+
+#include <array>
+
+namespace waitlab::sim {
+
+std::string AccountLine::what() const {
+  using enum Operation::Kind;
+  constexpr std::array kKinds = {
+      "load",       "store",          "add",      "exchange", "fence",          "signal fence",
+      "plain read", "plain write",    "allocate", "free",     "lock exclusive", "lock shared",
+      "unlock",     "read the clock", "waiting",  "block"};
+  constexpr std::array kOrders = {"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
+  if (step == 0) return remark;
+  const Operation::Kind kind = operation.kind;
+  std::string text = kKinds.at(static_cast<size_t>(kind));
+  if (kind <= kFence) absl::StrAppend(&text, " ", kOrders[static_cast<size_t>(operation.order)]);
+  if (kind < kFence) absl::StrAppend(&text, " ", value);
+  if (is_stale) absl::StrAppend(&text, ", STALE: newest is ", newest);
+  if (failed) text = kind == kCompareExchange ? "failed " + text : text + ": busy";
+  return text + remark;
+}
+
+}  // namespace waitlab::sim

@@ -1,0 +1,70 @@
+// What a thread does that another thread could notice. Strategies and the memory model see these
+// and nothing else, so they serve fibers and real processes alike.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace waitlab::sim {
+
+using ThreadId = uint32_t;
+using ThreadSet = uint64_t;  // One bit each.
+inline constexpr ThreadId kNoThread = UINT32_MAX;
+inline constexpr uint32_t kSearchThreadsMax = 64;
+
+constexpr ThreadSet thread_bit(ThreadId thread) {
+  return thread < kSearchThreadsMax ? ThreadSet{1} << thread : 0;
+}
+
+enum class Order : uint8_t { kRelaxed, kAcquire, kRelease, kAcqRel, kSeqCst };
+
+struct Site {
+  const char* file = "";
+  int line = 0;
+
+  [[nodiscard]] std::string text() const { return file + (':' + std::to_string(line)); }
+};
+
+struct Operation {
+  enum class Kind : uint8_t {
+    kLoad,
+    kStore,
+    kAdd,
+    kCompareExchange,
+    kFence,
+    kSignalFence,
+    kPlainRead,
+    kPlainWrite,
+    kAllocate,
+    kFree,
+    kLock,  // These three: the address is the lock's number.
+    kLockShared,
+    kUnlock,
+    kReadClock,
+    kWait,
+    kBlock,
+    // These are part of the step that is under way. No other thread runs in between.
+    kPeek,       // A plain read of a word by its only writer.
+    kReadState,  // These two: of what the host's own code shares between threads.
+    kWriteState,
+  };
+
+  Kind kind = Kind::kWait;
+  Order order = Order::kRelaxed;
+  uint32_t size = 0;
+  uintptr_t address = 0;
+  Site site;
+
+  // Anything but a relaxed load or store, of which there are far more.
+  [[nodiscard]] bool synchronises() const {
+    return kind > Kind::kStore || order != Order::kRelaxed;
+  }
+};
+
+// A thread's steps are its operations at which another thread may run, counted from 1.
+struct StepId {
+  ThreadId thread = kNoThread;
+  uint32_t step = 0;
+};
+
+}  // namespace waitlab::sim

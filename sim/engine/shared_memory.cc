@@ -1,0 +1,118 @@
+#include "sim/engine/shared_memory.h"
+
+namespace waitlab::sim {
+namespace {
+
+constexpr const char* kOutside = "is misaligned or outside shared memory";
+
+}  // namespace
+
+void SharedMemory::reset(uint32_t thread_count) {
+  order.reset(thread_count);
+  model.reset();
+  arena_.reset();
+  races_.reset();
+  blocks_of_words_.clear();
+  locks_ = {};
+  hazards_.clear();
+}
+
+void SharedMemory::report(Hazard hazard) {
+  if (std::ranges::count(hazards_, hazard.kind, &Hazard::kind) != 0) return;
+  hazards_.push_back(std::move(hazard));
+}
+
+void SharedMemory::report_race(ThreadId thread, Site site, Site rival) {
+  report({Hazard::Kind::kRace, thread,
+          "is not synchronised, at " + site.text() + ", with " + rival.text()});
+}
+
+bool SharedMemory::refuse(ThreadId thread, const char* what, Site site) {
+  report({Hazard::Kind::kBadAccess, thread, what + (" at " + site.text())});
+  return false;
+}
+
+bool SharedMemory::add_word(ThreadId thread, const Operation& access) {
+  const std::optional<Arena::BlockId> block = arena_.find(access.address, access.size);
+  if (!block || access.address % access.size != 0) return refuse(thread, kOutside, access.site);
+  blocks_of_words_.push_back(*block);
+  return true;
+}
+
+bool SharedMemory::use_block_of_run(ThreadId thread, const Arena::Block& block, Site site) {
+  if (block.is_freed) {
+    report({Hazard::Kind::kBadAccess, thread,
+            "uses, at " + site.text() + ", memory that was freed at " + block.site.text()});
+    return false;
+  }
+  order.note_last(block.last_uses, thread);
+  if (!order.is_before(block.allocator, block.allocated_at, thread)) {
+    report_race(thread, site, block.site);
+  }
+  return true;
+}
+
+bool SharedMemory::access_plainly(ThreadId thread, const Operation& access) {
+  const std::optional<Arena::BlockId> block = arena_.find(access.address, access.size);
+  if (!block) return refuse(thread, kOutside, access.site);
+  if (!use_block(thread, *block, access.site)) return false;
+  if (const auto rival = races_.plain_access(thread, access)) {
+    report_race(thread, access.site, *rival);
+  }
+  return true;
+}
+
+void* SharedMemory::allocate(ThreadId thread, size_t size, Site site) {
+  Arena::Block* block = arena_.allocate(size);
+  if (block == nullptr) return nullptr;
+  if (thread != kNoThread) {
+    *block = {block->address, size, thread, order.epoch(thread), order.add_clocks(1), false, site};
+    order.fill(block->last_uses, 0);
+  }
+  return reinterpret_cast<void*>(block->address);
+}
+
+bool SharedMemory::deallocate(ThreadId thread, const Operation& free) {
+  const std::optional<Arena::BlockId> id = arena_.find(free.address, 0);
+  if (!id || arena_[*id].address != free.address || arena_[*id].allocator == kNoThread) {
+    return refuse(thread, kOutside, free.site);
+  }
+  Arena::Block& block = arena_[*id];
+  if (!use_block_of_run(thread, block, free.site)) return false;
+  if (!order.has_reached_all(thread, block.last_uses)) report_race(thread, free.site, block.site);
+  block.is_freed = true;
+  block.site = free.site;
+  return true;
+}
+
+std::optional<bool> SharedMemory::try_lock(ThreadId thread, const Operation& lock) {
+  if (lock.address >= kLockCount) {
+    refuse(thread, "takes a lock numbered past 31", lock.site);
+    return std::nullopt;
+  }
+  Lock& state = locks_[lock.address];
+  const bool is_exclusive = lock.kind == Operation::Kind::kLock;
+  if (state.holders != 0 && (is_exclusive || state.is_exclusive)) return false;
+  if (state.clocks == 0) {
+    state.clocks = order.add_clocks(2);
+    order.fill(state.clocks, 0);
+    order.fill(state.clocks + 1, 0);
+  }
+  state.holders |= thread_bit(thread);
+  state.is_exclusive = is_exclusive;
+  order.acquire(thread, state.clocks);
+  if (is_exclusive) order.acquire(thread, state.clocks + 1);
+  return true;
+}
+
+bool SharedMemory::unlock(ThreadId thread, const Operation& unlock) {
+  if (unlock.address >= kLockCount || (locks_[unlock.address].holders & thread_bit(thread)) == 0) {
+    return refuse(thread, "releases a lock that it does not hold", unlock.site);
+  }
+  Lock& state = locks_[unlock.address];
+  state.holders &= ~thread_bit(thread);
+  order.release(thread, state.clocks + (state.is_exclusive ? 0 : 1));
+  return true;
+}
+
+}  // namespace waitlab::sim

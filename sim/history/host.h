@@ -1,0 +1,60 @@
+// A host plays a scenario against a subject, the code under test, and writes a history.
+#pragma once
+
+#include <functional>
+
+#include "hooks/trace/input_error.h"
+#include "sim/engine/account.h"
+#include "sim/history/history.h"
+
+namespace waitlab::sim {
+
+// The run is past one of the host's limits, and says nothing about the subject.
+struct OverLimit : InputError {
+  using InputError::InputError;
+};
+
+struct PlayOptions {
+  std::optional<uint64_t> seed;  // In place of the scenario's.
+  // Null follows the scenario's own schedule, or runs without preemption if it has none.
+  Plan* plan = nullptr;
+  bool keep_notes = false;
+  bool keep_account = false;
+  // Takes each chapter of a long run but the last.
+  std::function<void(const History&)> on_chapter;
+  // For a caller that must know the schedule even if the run never returns.
+  std::function<void(const Deviation&)> on_deviation;
+};
+
+// Its history points into the scenario, which must outlive it.
+struct Run {
+  [[nodiscard]] uint64_t digest() const {
+    Digest digest;
+    for (const Deviation& it : schedule) digest.add(it.decision, it.thread, it.step, it.value);
+    history.add_to(digest);
+    return digest.value();
+  }
+
+  History history;
+  Schedule schedule;
+  std::vector<AccountLine> account;
+  int64_t end_ns = 0;
+  uint64_t throttled_period_count = 0;  // Of a workload's CPU quota.
+};
+
+// It may be used on both sides of a fork().
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // The subject's waitlab_feature bits.
+  [[nodiscard]] virtual uint32_t features() const = 0;
+  // Whether play() returns even if the subject crashes or hangs. If not, call it in a child.
+  [[nodiscard]] virtual bool survives_subject() const = 0;
+  // A scenario to search for bad schedules in.
+  [[nodiscard]] virtual Scenario generate(Choices& choices, Focus focus) const = 0;
+  // Throws OverLimit, or InputError for a scenario that this host cannot play.
+  virtual Run play(const Scenario& scenario, const PlayOptions& options) = 0;
+};
+
+}  // namespace waitlab::sim

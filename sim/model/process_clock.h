@@ -1,0 +1,42 @@
+// One process's time, which runs ahead of the engine's until it next sleeps, and what its clock
+// shows, which a fault can make something else.
+#pragma once
+
+#include <utility>
+
+#include "sim/engine/engine.h"
+
+namespace waitlab::sim {
+
+class ProcessClock {
+ public:
+  explicit ProcessClock(int64_t start_ns) : own_now_ns_(start_ns) {}
+
+  [[nodiscard]] int64_t now_ns() const { return std::max(own_now_ns_, engine_.now_ns()); }
+  void spend(int64_t duration_ns) { own_now_ns_ = now_ns() + duration_ns; }
+  void sleep(int64_t duration_ns) {
+    const int64_t until_ns = now_ns() + duration_ns;
+    while (engine_.now_ns() < until_ns) engine_.block_until(until_ns);
+  }
+
+  [[nodiscard]] int64_t shown_ns() const { return now_ns() + offset_ns_; }
+  int64_t read() {
+    if (!std::exchange(is_held_, false)) last_reading_ns_ = shown_ns();
+    return last_reading_ns_;
+  }
+  void step(int64_t by_ns) { offset_ns_ += by_ns; }
+  // The next reading is this one, or else the same as the last.
+  void hold(std::optional<int64_t> reading_ns = std::nullopt) {
+    last_reading_ns_ = reading_ns.value_or(last_reading_ns_);
+    is_held_ = true;
+  }
+
+ private:
+  Engine& engine_ = Engine::instance();
+  int64_t own_now_ns_;
+  int64_t offset_ns_ = 0;
+  int64_t last_reading_ns_ = 0;
+  bool is_held_ = false;
+};
+
+}  // namespace waitlab::sim

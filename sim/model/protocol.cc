@@ -1,0 +1,257 @@
+#include "sim/model/protocol.h"
+
+#include "sim/model/backend.h"
+
+namespace waitlab::sim {
+
+template <typename Type>
+void Protocol::serve(const Type& /*message*/) {
+  static_assert(sizeof(Type) == 0, "this message has no Protocol::serve()");
+}
+
+template <>
+void Protocol::serve(const message::Query& query) {
+  std::vector<uint32_t> statements = query.statements;
+  std::erase_if(statements,
+                [&](uint32_t it) { return statement_at(it).kind == StatementKind::kEmpty; });
+  Transaction& transaction = backend_.transaction;
+  const Address text = session_.addresses.take();
+  begin_request(&text, statements.empty() ? &statement_at(query.statements[0]) : nullptr);
+  transaction.start_command();
+  drop_prepared("");
+  // The whole string is parsed before any of it runs.
+  for (const uint32_t statement : statements) {
+    if (statement_at(statement).kind == StatementKind::kInvalid) throw SqlError{"42601"};
+  }
+  for (size_t i = 0; i < statements.size(); ++i) {
+    transaction.start_command();
+    if (statements.size() > 1) transaction.begin_implicit_block();
+    run_simple_statement(statements[i], i + 1 == statements.size(), statements.size() == 1);
+  }
+  if (!statements.empty()) return;
+  transaction.finish_command();
+  session_.reply('I');
+}
+
+void Protocol::run_simple_statement(uint32_t index, bool is_last, bool is_alone) {
+  const Statement& statement = statement_at(index);
+  Transaction& transaction = backend_.transaction;
+  // Until it executes, it is only a part of its message.
+  const Owner owner = session_.add_request(*message_, index, session_.message());
+  process_.label = {owner, Phase::kParse};
+  transaction.refuse_if_failed(statement);
+  CachedPlan plan;
+  backend_.statements.analyze(statement, plan);
+  process_.label.phase = Phase::kBind;
+  backend_.statements.build_plan(statement, plan);
+
+  const PortalPointer portal = backend_.portals.create("", statement, owner);
+  portal->visible = false;
+  transaction.begin_execution(owner, kBackground);
+  backend_.portals.start(portal);
+  backend_.portals.run(portal, 0);
+  backend_.portals.drop(portal);
+
+  // A lone statement opened no implicit block, so it leaves open the one that a pipeline began.
+  if (is_last && !is_alone) transaction.end_implicit_block();
+  if (is_last || controls_transaction(statement.kind)) transaction.finish_command();
+  backend_.waiter.stop_statement_timer();
+  session_.reply('C');
+  session_.end_execution(/*failed=*/false);
+}
+
+template <>
+void Protocol::serve(const message::Parse& parse) {
+  const Statement& statement = statement_at(parse.statement);
+  const Address text = session_.addresses.take();
+  begin_request(&text, &statement);
+  process_.label.phase = Phase::kParse;
+  backend_.transaction.start_command();
+  if (parse.name.empty()) drop_prepared("");
+  if (statement.kind == StatementKind::kInvalid) throw SqlError{"42601"};
+  CachedPlan plan;
+  if (statement.kind != StatementKind::kEmpty) {
+    backend_.transaction.refuse_if_failed(statement);
+    backend_.statements.analyze(statement, plan);
+  }
+  if (prepared_.contains(parse.name)) throw SqlError{"42P05"};
+  const auto added = prepared_.emplace(
+      parse.name, Prepared{parse.statement, session_.addresses.take(), session_.message(), plan});
+  session_.reply('1', "", added.first->second.address.value());
+}
+
+template <>
+void Protocol::serve(const message::Bind& bind) {
+  begin_request(nullptr, nullptr);
+  Prepared& prepared = find_prepared(bind.name);
+  const Statement& statement = statement_at(prepared.statement);
+  begin_request(&prepared.address, &statement);
+  process_.label.phase = Phase::kBind;
+  backend_.transaction.start_command();
+  backend_.transaction.refuse_if_failed(statement);
+
+  const PortalPointer portal = backend_.portals.create(bind.portal, statement, session_.message());
+  portal->parse = prepared.parse;
+  portal->planned = portal->started = false;
+  if (statement.kind != StatementKind::kEmpty) {
+    backend_.transaction.involve(statement);
+    backend_.statements.act(statement, Stage::kBind);
+    backend_.statements.revalidate(statement, prepared.plan);
+    backend_.statements.build_plan(statement, prepared.plan);
+  }
+  portal->planned = true;
+  backend_.portals.start(portal);
+  backend_.portals.activate(nullptr);
+  portal->started = true;
+  session_.reply('2');
+}
+
+template <>
+void Protocol::serve(const message::DescribePortal& describe) {
+  begin_request(nullptr, nullptr);
+  backend_.transaction.start_command();
+  const PortalPointer portal = backend_.portals.find(describe.portal);
+  if (!portal) throw SqlError{"34000"};
+  const bool has_rows = portal->started && backend_.statements.returns_rows(*portal->statement);
+  if (has_rows && backend_.transaction.has_failed()) throw SqlError{"25P02"};
+  session_.reply(has_rows ? 'T' : 'n');
+}
+
+template <>
+void Protocol::serve(const message::DescribeStatement& describe) {
+  begin_request(nullptr, nullptr);
+  backend_.transaction.start_command();
+  Prepared& prepared = find_prepared(describe.name);
+  const Statement& statement = statement_at(prepared.statement);
+  const bool has_rows = backend_.statements.returns_rows(statement);
+  if (has_rows && backend_.transaction.has_failed()) throw SqlError{"25P02"};
+  session_.reply('t');
+  if (has_rows) {
+    // Naming the columns needs a valid plan, and so the locks that a Bind would take.
+    backend_.statements.act(statement, Stage::kBind);
+    backend_.statements.revalidate(statement, prepared.plan);
+  }
+  session_.reply(has_rows ? 'T' : 'n');
+}
+
+template <>
+void Protocol::serve(const message::Execute& execute) {
+  Transaction& transaction = backend_.transaction;
+  begin_request(nullptr, nullptr);
+  const PortalPointer portal = backend_.portals.find(execute.portal);
+  if (!portal) throw SqlError{"34000"};
+  const Statement& statement = *portal->statement;
+  if (statement.kind == StatementKind::kEmpty || !portal->planned) return session_.reply('I');
+  begin_request(&portal->source_text, &statement);
+  transaction.start_command();
+  transaction.refuse_if_failed(statement);
+  // An abort takes away a bound portal's statement, so that it no longer leads out of the block.
+  if (portal->aborted && portal->visible) throw SqlError{"25P02"};
+  if (portal->failed || (portal->has_run && !backend_.statements.returns_rows(statement))) {
+    throw SqlError{"55000"};
+  }
+
+  // Asking a portal for rows that it no longer has runs nothing.
+  if (portal->stored_rows != 0U) transaction.begin_execution(portal->owner, portal->parse);
+  const bool completed = backend_.portals.run(portal, execute.count);
+  controls_transaction(statement.kind) ? transaction.finish_command()
+                                       : transaction.go_on_pipelining();
+  if (completed) backend_.waiter.stop_statement_timer();
+  session_.reply(completed ? 'C' : 's');
+}
+
+template <>
+void Protocol::serve(const message::ClosePortal& close) {
+  backend_.portals.drop(backend_.portals.find(close.portal));
+  session_.reply('3');
+}
+
+template <>
+void Protocol::serve(const message::CloseStatement& close) {
+  drop_prepared(close.name);
+  session_.reply('3');
+}
+
+template <>
+void Protocol::serve(const message::Sync& /*sync*/) {
+  backend_.transaction.end_implicit_block();
+  backend_.transaction.finish_command();
+}
+
+// Replies are queued at once, and the other two are what is left of a COPY that failed.
+template <>
+void Protocol::serve(const message::Flush& /*flush*/) {}
+template <>
+void Protocol::serve(const message::CopyData& /*data*/) {}
+template <>
+void Protocol::serve(const message::CopyDone& /*done*/) {}
+
+void Protocol::handle(const Message& message) {
+  using namespace message;
+  // Enough that no two messages share a statement timestamp, which counts microseconds.
+  constexpr int64_t kMessageCostNs = 2'000;
+  process_.clock.spend(kMessageCostNs);
+  if (skipping_until_sync_ && !is<Sync>(message)) return;
+  uint32_t statement = is<Parse>(message) ? as<Parse>(message)->statement : kNobody;
+  if (const auto* bind = as<Bind>(message)) {
+    if (const auto it = prepared_.find(bind->name); it != prepared_.end())
+      statement = it->second.statement;
+  }
+  message_ = &message;
+  session_.begin_message(message, statement);
+  const std::optional<SqlError> error = error_of([&] {
+    // A timeout that came while the backend was reading costs it the message that it then read.
+    backend_.waiter.check_for_interrupts();
+    std::visit([&](const auto& it) { this->serve(it); }, message);
+  });
+  if (error) recover_from(*error);
+  WAITLAB_CHECK(session_.frame_count() == 0);
+  process_.state.query_string = 0;
+  process_.state.query_is_empty = false;
+  if (backend_.socket.has_lost_sync()) return session_.reply('E', "08P01");
+
+  const bool ends_round = is<Query, Sync>(message) || (error && is<CopyData, CopyDone>(message));
+  skipping_until_sync_ = error && !ends_round;
+  if (ends_round) ready_for_query();
+}
+
+// What Query, Parse, Bind, Describe and Execute all do first. `statement` is null if there are
+// several or, like `query_string`, if the message has none.
+void Protocol::begin_request(const Address* query_string, const Statement* statement) {
+  process_.state.statement_start = now_ns() / 1000;
+  process_.state.query_string = query_string != nullptr ? query_string->value() : 0;
+  process_.state.query_is_empty = statement != nullptr && statement->kind == StatementKind::kEmpty;
+}
+
+void Protocol::recover_from(const SqlError& error) {
+  backend_.waiter.stop_statement_timer();
+  backend_.waiter.holding_interrupts = false;
+  backend_.statements.unwind_to({});
+  backend_.portals.fail_active();
+  session_.end_execution(/*failed=*/true);
+  session_.reply('E', error.sqlstate);
+  process_.state.query_string = 0;
+  backend_.transaction.abort_after_error();
+}
+
+void Protocol::ready_for_query() {
+  const Transaction& transaction = backend_.transaction;
+  backend_.socket.deliver_notifications();
+  if (!transaction.is_in_block()) backend_.waiter.flush_io_if_due();
+  session_.reply('Z', transaction.has_failed() ? "E" : transaction.is_in_block() ? "T" : "I");
+}
+
+void Protocol::drop_prepared(const std::string& name) {
+  const auto found = prepared_.find(name);
+  if (found == prepared_.end()) return;
+  session_.statement_dropped(found->second.address.value());
+  prepared_.erase(name);
+}
+
+Protocol::Prepared& Protocol::find_prepared(const std::string& name) {
+  const auto found = prepared_.find(name);
+  if (found == prepared_.end()) throw SqlError{"26000"};
+  return found->second;
+}
+
+}  // namespace waitlab::sim

@@ -1,0 +1,96 @@
+// A backend's dealings with the recorder: hook calls, replies and waits, each shown as a stock
+// server would show it and noted for the timeline. It also logs the requests that waits are for.
+#pragma once
+
+#include "sim/model/process.h"
+
+namespace waitlab::sim {
+
+// Hands out the lowest free address, as an allocator soon would, so that addresses are reused.
+class AddressPool {
+ public:
+  class Address {
+   public:
+    Address() = default;
+    Address(Address&& other) noexcept { *this = std::move(other); }
+    Address& operator=(Address&& other) noexcept {
+      std::swap(pool_, other.pool_);
+      std::swap(index_, other.index_);
+      return *this;
+    }
+    ~Address() {
+      if (pool_ != nullptr) pool_->taken_[index_] = 0;
+    }
+    [[nodiscard]] uintptr_t value() const { return pool_ == nullptr ? 0 : 0x1000 + 0x40 * index_; }
+
+   private:
+    friend class AddressPool;
+    AddressPool* pool_ = nullptr;
+    size_t index_ = 0;
+  };
+
+  Address take();
+
+ private:
+  std::vector<uint8_t> taken_;
+};
+using Address = AddressPool::Address;
+
+class Session {
+ public:
+  Session(Cluster& cluster, Process::Options options)
+      : process(cluster, options), cluster_(cluster) {}
+
+  // Returns the new request. `within` is the Query of one of its statements.
+  Owner add_request(const Message& message, uint32_t statement, Owner within = kBackground);
+  void begin_message(const Message& message, uint32_t statement);
+  [[nodiscard]] Owner message() const { return message_; }
+  // The execution is unanswered from when it begins until its result or an error.
+  void begin_execution(Owner execution, Owner parse);
+  void end_execution(bool failed);
+
+  void analyzed(int64_t query_id);
+  // `tag` names a utility command in the timeline.
+  void enter(waitlab_frame frame, int64_t query_id, uintptr_t executor, std::string_view tag = "");
+  void leave();
+  // As an error does.
+  void unwind_to(size_t frame_count);
+  [[nodiscard]] size_t frame_count() const { return frames_.size(); }
+  [[nodiscard]] bool is_inside_only_utilities() const;
+
+  void end_transaction(waitlab_signal_kind kind, std::string_view token);
+  void reply(char type, std::string_view detail = "", uintptr_t address = 0);
+  void statement_dropped(uintptr_t address);
+
+  void start_wait(uint32_t event);
+  void wait(uint32_t event, int64_t duration_ns);
+  // `block` is how the order notation shows the transaction: '-', 'i', 'T' or 'E'.
+  void read_from_client(int64_t duration_ns, char block);
+
+  void note(std::string_view token);
+  void note_message(const ClientStep& step);
+  // Whether what happens from now on counts towards the order that a scenario may expect.
+  void observe(bool on) { observed_ = on; }
+  void forget_observed() { add_note(Note::Kind::kObserveFromHere, ""); }
+
+  AddressPool addresses;
+  Process process;
+
+ private:
+  struct Frame {
+    waitlab_signal signal;
+    size_t note;  // Its place in the history.
+  };
+
+  void exit_frame(waitlab_signal_kind how);
+  void add_note(Note::Kind kind, std::string text);
+
+  Cluster& cluster_;
+  std::vector<Frame> frames_;
+  Owner message_;
+  Owner unanswered_;
+  size_t last_note_ = 0;
+  bool observed_ = false;
+};
+
+}  // namespace waitlab::sim

@@ -1,0 +1,206 @@
+#include "sim/model/transaction.h"
+
+#include "sim/model/backend.h"
+
+namespace waitlab::sim {
+
+void Transaction::set_block(Block block) {
+  block_ = block;
+  process_.state.transaction = !is_open()     ? WAITLAB_NO_TRANSACTION
+                               : has_failed() ? WAITLAB_FAILED_TRANSACTION
+                                              : WAITLAB_LIVE_TRANSACTION;
+}
+
+void Transaction::begin() {
+  WAITLAB_CHECK(!is_open());
+  WAITLAB_CHECK(backend_.locks.count() == 0);
+  last_execution_ = kBackground;
+  set_block(Block::kStarted);
+}
+
+void Transaction::start_command() {
+  // In 18.6 a Sync after such a Query ends the block but commits nothing, and the next command
+  // fails with "StartTransactionCommand: unexpected state STARTED".
+  if (std::exchange(work_.between_commands, false) && block_ == Block::kStarted)
+    throw SqlError{"XX000"};
+  if (!is_open()) {
+    begin();
+  } else if (work_.pipelining && cluster_.profile.pipeline_becomes_block) {
+    begin_implicit_block();
+  }
+  if (!process_.state.reading) backend_.waiter.start_statement_timer();
+}
+
+void Transaction::begin_implicit_block() {
+  if (block_ == Block::kStarted) set_block(Block::kImplicit);
+}
+
+void Transaction::end_implicit_block() {
+  if (block_ == Block::kImplicit) set_block(Block::kStarted);
+}
+
+void Transaction::refuse_if_failed(const Statement& statement) const {
+  using enum StatementKind;
+  const StatementKind kind = statement.kind;
+  if (has_failed() && kind != kCommit && kind != kRollback && kind != kRollbackTo)
+    throw SqlError{"25P02"};
+}
+
+void Transaction::begin_execution(Owner execution, Owner parse) {
+  last_execution_ = execution;
+  session_.begin_execution(execution, parse);
+}
+
+void Transaction::involve(const Statement& statement) {
+  if (std::ranges::count(work_.involved, &statement) == 0) work_.involved.push_back(&statement);
+}
+
+void Transaction::ask(StatementKind kind) {
+  if (kind == StatementKind::kBegin) return set_block(Block::kExplicit);
+  if (kind >= StatementKind::kSavepoint) {
+    if (block_ < Block::kExplicit) throw SqlError{"25P01"};
+    if (kind != StatementKind::kSavepoint && work_.savepoints.empty()) throw SqlError{"3B001"};
+  }
+  work_.asked = kind == StatementKind::kCommit && has_failed() ? StatementKind::kRollback : kind;
+}
+
+void Transaction::finish_command() {
+  backend_.waiter.stop_statement_timer();
+  const std::optional<StatementKind> asked = std::exchange(work_.asked, std::nullopt);
+  if (!asked && block_ == Block::kImplicit) work_.between_commands = true;
+  if (work_.between_commands || (!asked && block_ != Block::kStarted)) return;
+  label_end(asked == StatementKind::kRollback ? Activity::kAbort : Activity::kOrdinary);
+  if (asked == StatementKind::kSavepoint) return begin_savepoint();
+  if (asked == StatementKind::kRelease) return release_savepoint();
+  if (asked == StatementKind::kRollbackTo) return roll_back_to_savepoint();
+  if (asked == StatementKind::kRollback) return roll_back();
+  while (!work_.savepoints.empty()) release_savepoint();
+  // From here an error ends the transaction, and does not leave a failed block.
+  set_block(Block::kStarted);
+  commit();
+}
+
+void Transaction::label_end(Activity activity) {
+  const Owner owner = last_execution_.is_request() ? last_execution_ : session_.message();
+  // Without its client the backend is on its way out.
+  process_.label =
+      backend_.socket.has_lost_sync() ? Label{} : Label{owner, Phase::kCommit, activity};
+}
+
+void Transaction::commit() {
+  WAITLAB_CHECK(is_open() && !has_failed());
+  Statements& statements = backend_.statements;
+  backend_.workers.are_allowed = true;
+  // By index, since a trigger may queue more of them.
+  for (size_t i = 0; i < work_.deferred.size(); ++i) statements.fire_triggers(*work_.deferred[i]);
+  backend_.portals.drop_for_commit();
+
+  const bool in_worker = is_worker() && process_.label.owner != kBackground;
+  session_.note(in_worker ? "PAR_PRE" : "PRE");
+  backend_.waiter.holding_interrupts = true;
+  for (const Statement* statement : work_.involved) statements.act(*statement, Stage::kCommit);
+  const bool awaits_wal = cluster_.scenario.settings.synchronous_commit != 0;
+  if (work_.wrote && !in_worker && awaits_wal) backend_.waiter.flush_wal();
+  session_.end_transaction(WAITLAB_COMMITTED, in_worker ? "PAR_COMMIT" : "COMMIT");
+
+  for (const Statement* statement : work_.deferred) {
+    if (statement->kind == StatementKind::kListen) backend_.socket.listen();
+  }
+  backend_.locks.release(0);
+  const Work done = std::exchange(work_, {});
+  const Label label = process_.label;
+  if (label.phase == Phase::kCommit) process_.label.activity = Activity::kAfterCommit;
+  if (in_worker) process_.label = {};
+  for (const Statement* statement : done.involved) statements.act(*statement, Stage::kAfterCommit);
+  process_.label = label;
+  backend_.waiter.holding_interrupts = false;
+  set_block(Block::kNone);
+}
+
+void Transaction::abort() {
+  backend_.waiter.holding_interrupts = true;
+  process_.clean_up_after_error();
+  backend_.workers.join();
+  if (block_ == Block::kSavepointFailed) work_.savepoints.pop_back();
+  while (!work_.savepoints.empty()) drop_savepoint();
+  backend_.portals.forget_inactive();
+  for (const Statement* statement : work_.involved)
+    backend_.statements.act(*statement, Stage::kAbort);
+  session_.end_transaction(WAITLAB_ABORTED, is_worker() ? "PAR_ABORT" : "ABORT");
+  backend_.locks.release(0);
+  work_ = {};
+  backend_.waiter.holding_interrupts = false;
+}
+
+void Transaction::abort_if_open() {
+  if (is_open() && block_ != Block::kFailed) abort();
+}
+
+void Transaction::roll_back() {
+  abort_if_open();
+  backend_.locks.release(0);
+  work_ = {};
+  backend_.portals.forget_from_savepoint(0);
+  set_block(Block::kNone);
+}
+
+void Transaction::end_inside_statement(bool commits) {
+  commits ? commit() : abort();
+  set_block(Block::kStarted);
+}
+
+void Transaction::abort_after_error() {
+  work_.asked.reset();
+  // What a statement locks in a block that has already failed, no later abort would release.
+  if (block_ == Block::kFailed) backend_.locks.release(0);
+  if (!is_open() || has_failed()) return;
+  label_end(Activity::kAbort);
+  if (!work_.savepoints.empty()) {
+    backend_.portals.keep_names_through(
+        [&] { process_.clean_up_after_error(), abort_savepoint(); });
+    set_block(Block::kSavepointFailed);
+  } else if (block_ == Block::kExplicit) {
+    backend_.portals.keep_names_through([&] { abort(); });
+    set_block(Block::kFailed);
+  } else {
+    abort();
+    set_block(Block::kNone);
+  }
+}
+
+void Transaction::begin_savepoint() {
+  session_.note("SUB+");
+  work_.savepoints.push_back({backend_.locks.count(), work_.deferred.size()});
+}
+
+void Transaction::release_savepoint() {
+  WAITLAB_CHECK(!work_.savepoints.empty());
+  session_.note("SUBPRE");
+  session_.note("SUBCOMMIT");
+  work_.savepoints.pop_back();
+  backend_.portals.hand_to_parent(savepoint_count());
+}
+
+void Transaction::abort_savepoint() {
+  WAITLAB_CHECK(!work_.savepoints.empty());
+  backend_.workers.join();
+  session_.note("SUBABORT");
+  backend_.portals.forget_from_savepoint(savepoint_count());
+  backend_.locks.release(work_.savepoints.back().lock_count);
+  work_.deferred.resize(work_.savepoints.back().deferred_count);
+}
+
+void Transaction::drop_savepoint() {
+  abort_savepoint();
+  work_.savepoints.pop_back();
+}
+
+void Transaction::roll_back_to_savepoint() {
+  if (!has_failed()) abort_savepoint();
+  backend_.portals.forget_from_savepoint(savepoint_count());
+  work_.savepoints.pop_back();
+  set_block(Block::kExplicit);
+  begin_savepoint();
+}
+
+}  // namespace waitlab::sim

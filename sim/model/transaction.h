@@ -1,0 +1,82 @@
+// A backend's transaction and its savepoints, after PostgreSQL's access/transam/xact.c.
+#pragma once
+
+#include "sim/model/backend_part.h"
+
+namespace waitlab::sim {
+
+class Transaction : BackendPart {
+ public:
+  using BackendPart::BackendPart;
+
+  [[nodiscard]] bool is_open() const { return block_ != Block::kNone; }
+  [[nodiscard]] bool is_in_block() const { return block_ >= Block::kImplicit; }
+  [[nodiscard]] bool has_failed() const { return block_ >= Block::kFailed; }
+  [[nodiscard]] bool is_pipelining() const { return work_.pipelining; }
+  [[nodiscard]] size_t savepoint_count() const { return work_.savepoints.size(); }
+  [[nodiscard]] Owner last_execution() const { return last_execution_; }
+  // As the order notation shows it.
+  [[nodiscard]] char letter() const { return "-iTTEE"[static_cast<size_t>(block_)]; }
+
+  // ---- Around each command ----
+
+  void begin();
+  void start_command();
+  void refuse_if_failed(const Statement& statement) const;
+  void finish_command();
+  // The block that several statements in one Query, or a pipeline, make.
+  void begin_implicit_block();
+  void end_implicit_block();
+
+  // ---- What statements do to it ----
+
+  void begin_execution(Owner execution, Owner parse);
+  void go_on_pipelining() { work_.pipelining = true; }
+  void write() { work_.wrote = true; }
+  // Gives the statement a part in the transaction's end.
+  void involve(const Statement& statement);
+  void defer(const Statement& statement) { work_.deferred.push_back(&statement); }
+  void leave_end_to_leader() { work_.involved.clear(), work_.deferred.clear(); }
+  // A transaction statement only asks; the work is done when its command ends.
+  void ask(StatementKind kind);
+  void end_inside_statement(bool commits);
+  void begin_savepoint();
+  void release_savepoint();
+  void drop_savepoint();
+
+  void commit();
+  void abort_after_error();
+  void abort_if_open();
+
+ private:
+  enum class Block : uint8_t { kNone, kStarted, kImplicit, kExplicit, kFailed, kSavepointFailed };
+  struct Savepoint {
+    size_t lock_count;
+    size_t deferred_count;
+  };
+  // What goes when it commits or aborts.
+  struct Work {
+    std::optional<StatementKind> asked;
+    bool pipelining = false;
+    bool between_commands = false;  // A Query has ended inside a pipeline's implicit block.
+    bool wrote = false;
+    std::vector<const Statement*> involved;
+    std::vector<const Statement*> deferred;
+    std::vector<Savepoint> savepoints;
+  };
+
+  void set_block(Block block);
+  void label_end(Activity activity);
+  void roll_back();
+  void roll_back_to_savepoint();
+  // Leaves the block as it is, for the caller to end or to mark as failed.
+  void abort();
+  // Undoes the innermost savepoint's work, and leaves it on the stack.
+  void abort_savepoint();
+
+  Block block_ = Block::kNone;
+  Work work_;
+  Owner last_execution_ = kBackground;
+};
+
+}  // namespace waitlab::sim

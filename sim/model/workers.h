@@ -1,0 +1,41 @@
+// A leader's parallel workers, and a worker's life.
+#pragma once
+
+#include "sim/model/backend_part.h"
+
+namespace waitlab::sim {
+
+class Workers : BackendPart {
+ public:
+  using BackendPart::BackendPart;
+
+  // Returns when they have executed. They exit in their own time, until join().
+  void run(const action::Parallel& parallel);
+  void join();
+  [[nodiscard]] bool are_launched() const { return crew_ != nullptr; }
+
+  bool are_allowed = false;  // Not where the executor may be suspended.
+
+ private:
+  // What a leader and its workers know of each other.
+  struct Crew {
+    uint32_t executing_count = 0;
+    uint32_t alive_count = 0;
+    std::string error;
+  };
+  struct WorkOrder {
+    const Statement* statement;
+    std::shared_ptr<SharedState<Crew>> crew;
+    uint32_t leader_slot;
+    int32_t leader_pid;
+    Owner execution;
+    waitlab_level level;
+  };
+
+  void launch(const action::Parallel& parallel);
+  void work(const WorkOrder& order);
+
+  std::shared_ptr<SharedState<Crew>> crew_;
+};
+
+}  // namespace waitlab::sim

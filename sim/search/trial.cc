@@ -1,0 +1,170 @@
+#include "sim/search/trial.h"
+
+#include <absl/strings/str_format.h>
+
+#include "sim/scenario/generate.h"
+#include "sim/scenario/grammar.h"
+#include "sim/search/worker.h"
+
+namespace waitlab::sim {
+namespace {
+
+uint32_t expected_step_count(const Scenario& scenario) {
+  uint64_t count = 0;
+  for (const Actor& actor : scenario.actors) {
+    count += 10 + 60 * actor.client_steps.size();
+    for (const ProcessStep& step : actor.process_steps) {
+      const uint32_t* times = fields_of(step).times;
+      count += uint64_t{22} * (times != nullptr ? *times : 1);
+    }
+  }
+  return static_cast<uint32_t>(std::min<uint64_t>(count, 50'000));
+}
+
+// The runs of one scenario.
+class Searcher {
+ public:
+  Searcher(const Scenario& scenario, const TrialOptions& options, Trial& trial)
+      : seed(scenario.settings.seed), scenario_(scenario), options_(options), trial_(trial) {
+    std::ranges::transform(kFaults, plan.fault_gaps.begin(), &FaultKind::gaps);
+  }
+
+  void search() {
+    Search search = options_.search;
+    if (search == Search::kMixed) {
+      search = plan.choices.chance(1, 2) ? Search::kPct : Search::kRandom;
+      // Rarely, since it costs hundreds of runs: every single preemption, in turn.
+      if (plan.choices.chance(1, 1024))
+        return exhaust({.preemptions = 1, .stale_loads = 0, .faults = 0}, 256);
+    }
+    if (search == Search::kExhaustive) return exhaust(options_.bounds, UINT64_MAX);
+    plan.strategy = search == Search::kPct ? Plan::Strategy::kPct : Plan::Strategy::kRandom;
+    plan.expected_step_count = expected_step_count(scenario_);
+    plan.schedule = run();
+    if (options_.scenario == nullptr && options_.search == Search::kMixed) revisit_rare_race();
+  }
+
+  // Returns the schedule that the plan came to.
+  Schedule run() {
+    heartbeat();
+    if (options_.on_run) options_.on_run(seed);
+    Run run = options_.host->play(
+        scenario_, {.seed = seed, .plan = &plan, .on_deviation = options_.on_deviation});
+    Checker checker(scenario_, options_.host->features());
+    const Findings& findings = checker.finish(run.history);
+    ++trial_.schedule_count;
+    trial_.digest = scramble(trial_.digest + run.digest());
+    trial_.probes |= findings.probes;
+    for (size_t i = 0; i < findings.verdicts.size(); ++i) {
+      const Verdict& verdict = findings.verdicts[i];
+      VerdictCounts& counts = trial_.verdicts[i];
+      ++(verdict.is_held()       ? counts.held
+         : verdict.is_violated() ? counts.violated
+                                 : counts.unchecked);
+      const std::string& name = properties()[i].name;
+      if (!verdict.is_violated() || trial_.failure || (options_.counts && !options_.counts(name)))
+        continue;
+      trial_.failure = {{name, verdict.detail}, scenario_};
+      trial_.failure->scenario.schedule = run.schedule;
+      trial_.failure->scenario.settings.seed = seed;
+    }
+    return std::move(run.schedule);
+  }
+
+  Plan plan;
+  uint32_t seed;
+
+ private:
+  [[nodiscard]] bool may_go_on(uint64_t schedules_max) const {
+    return !trial_.failure &&
+           trial_.schedule_count < std::min(options_.schedules_max, schedules_max);
+  }
+
+  void exhaust(Plan::Bounds bounds, uint64_t schedules_max) {
+    plan.strategy = Plan::Strategy::kExhaustive;
+    plan.bounds = bounds;
+    // Only a search with no end in sight is cut short, so that a seed's digest is always the same.
+    while (!trial_.exhausted && may_go_on(schedules_max) &&
+           !(schedules_max == UINT64_MAX && should_stop())) {
+      run();
+      trial_.exhausted = !plan.advance();
+    }
+  }
+
+  // A race that is rarely reached shows a weak order only under the right stale loads, which are
+  // rare too. So once a run has reached one, it is repeated with others.
+  void revisit_rare_race() {
+    constexpr uint64_t kRevisitCount = 32;
+    constexpr ProbeSet kRareRaces = probe_bit(Probe::kResetRacedSuccessor) |
+                                    probe_bit(Probe::kReaderLapped) |
+                                    probe_bit(Probe::kCursorOutlivedRing);
+    if ((trial_.probes & kRareRaces) == 0 || scenario_.settings.weak_memory == 0) return;
+    plan.strategy = Plan::Strategy::kRestale;
+    while (may_go_on(1 + kRevisitCount)) run();
+  }
+
+  const Scenario& scenario_;
+  const TrialOptions& options_;
+  Trial& trial_;
+};
+
+}  // namespace
+
+std::string obstacle_to_search(const Scenario& scenario) {
+  if (scenario.is_workload()) return "a workload cannot be searched or shrunk, only run";
+  if (scenario.slot_count() <= kSearchThreadsMax) return "";
+  return absl::StrFormat("a search takes at most %d clients, processes and workers",
+                         kSearchThreadsMax);
+}
+
+Trial run_trial(Choices choices, const TrialOptions& options) {
+  const Choices schedule = choices.split();
+  std::optional<Scenario> generated;
+  if (options.scenario == nullptr) generated = options.host->generate(choices, options.focus);
+  Trial trial;
+  Searcher searcher(generated ? *generated : *options.scenario, options, trial);
+  searcher.plan.choices = schedule;
+  if (options.draws_seed) searcher.seed = choices.below(kSeedMax + 1);
+  try {
+    searcher.search();
+  } catch (const OverLimit&) {
+    if (!generated) throw;
+    trial.is_over_limit = true;
+  }
+  return trial;
+}
+
+Trial replay_trial(const TrialOptions& options) {
+  Trial trial;
+  Searcher searcher(*options.scenario, options, trial);
+  searcher.plan.schedule = options.scenario->schedule;
+  searcher.run();
+  return trial;
+}
+
+Findings check_with_cut(const Checker& whole, Findings findings, uint64_t cut_seed) {
+  if (!findings.violations().empty()) return findings;
+  Choices choices(cut_seed);
+  const Cut cut = draw_cut(whole.traces()[0].judge.trace(), choices);
+  Findings rest = whole.check_without(cut);
+  findings.probes |= rest.probes;
+  for (size_t i = 0; i < rest.verdicts.size(); ++i) {
+    if (!rest.verdicts[i].is_violated()) continue;
+    findings.verdicts[i] = Verdict::violated(
+        absl::StrFormat("%s, without records %d to %d of trace %d", rest.verdicts[i].detail,
+                        cut.begin, cut.end - 1, cut.backend));
+  }
+  return findings;
+}
+
+AttributionCase::AttributionCase(Choices choices)
+    : cut_seed(choices.split().below(1 << 16)), exchange(generate_exchange(choices)) {}
+
+Findings AttributionCase::check(Host& host) const try {
+  Checker checker(exchange, host.features());
+  return check_with_cut(checker, checker.finish(host.play(exchange, {}).history), cut_seed);
+} catch (const OverLimit&) {
+  return {};
+}
+
+}  // namespace waitlab::sim

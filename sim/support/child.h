@@ -1,0 +1,47 @@
+// Starts child processes: copies of this one, and other programs. Failures are InputErrors.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace waitlab::sim {
+
+// Returns as fork() does. The child leaves Ctrl-C to its parent, and by default dies with it.
+pid_t fork_child(bool dies_with_parent = true);
+
+// Returns its status, as waitpid() gives it.
+int await_child(pid_t child);
+
+struct SystemUser {
+  uid_t uid;
+  gid_t gid;
+};
+
+struct ChildOptions {
+  std::vector<std::string> arguments;
+  std::string folder;  // Empty for the current one.
+  std::optional<SystemUser> user;
+  std::vector<std::string> variables;  // NAME=VALUE, besides the caller's.
+  bool keeps_pg_variables = false;     // The caller's would steer a server or a client of ours.
+};
+
+// Both its outputs go to `output_fd`.
+pid_t start_child(const ChildOptions& options, int output_fd);
+
+// Returns what it wrote to both, without the final newline.
+std::string run_child(const ChildOptions& options);
+
+// Returns what it wrote to standard output. `name` is how a message refers to it.
+struct FilterLimits {
+  int seconds;
+  int output_mib;
+};
+std::string run_filter(const ChildOptions& options, const std::string& input,
+                       const std::string& name, FilterLimits limits);
+
+[[noreturn]] void throw_system_error(const std::string& what);
+
+}  // namespace waitlab::sim

@@ -19,6 +19,8 @@ struct Profile {
 
 inline constexpr std::array kProfiles = {
     Profile{15, false, false, true, event_code("IO", "DsmFillZeroWrite"), "XX000"},
+    Profile{16, false, false, true, event_code("IO", "DsmAllocate"), "XX000"},
+    Profile{17, false, false, true, event_code("IO", "DsmAllocate"), "25000"},
     Profile{18, true, true, false, event_code("IO", "DsmAllocate"), "25000"},
 };
 

@@ -205,6 +205,7 @@ std::optional<Boundary> ScopeTracker::on_reply(const waitlab_signal& signal, int
       if (state_.query_string != 0) return boundary;
       [[fallthrough]];
     case 'n':
+    case 'V':
     case '3': boundary = end_message({Scope::kMessage, position}); break;
     default: notice_bound_portal(); return boundary;
   }

@@ -202,7 +202,13 @@ class Stager {
         [](const CloseStatement& it) { return WireMessage('C').bytes("S").text(it.name); },
         [](const Sync&) { return WireMessage('S'); }, [](const Flush&) { return WireMessage('H'); },
         [](const CopyData&) { return WireMessage('d').bytes("0\n"); },
-        [](const CopyDone&) { return WireMessage('c'); });
+        [](const CopyDone&) { return WireMessage('c'); },
+        [&](const FunctionCall& it) {
+          const std::string number = std::to_string(it.statement);
+          WireMessage call('F');
+          call.int32(options_.oids.at("stage_bind")).int16(0).int16(1);
+          return call.int32(static_cast<uint32_t>(number.size())).bytes(number).int16(0);
+        });
   }
 
   [[nodiscard]] uint32_t replies_before(uint32_t client, size_t message_count) const {

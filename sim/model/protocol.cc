@@ -178,6 +178,20 @@ void Protocol::serve(const message::Sync& /*sync*/) {
   backend_.transaction.finish_command();
 }
 
+// The function runs outside any executor, as a parameter's input function does in a Bind.
+template <>
+void Protocol::serve(const message::FunctionCall& call) {
+  const Statement& statement = statement_at(call.statement);
+  Transaction& transaction = backend_.transaction;
+  begin_request(nullptr, nullptr);
+  transaction.start_command();
+  if (transaction.has_failed()) throw SqlError{"25P02"};
+  transaction.involve(statement);
+  backend_.statements.act(statement, Stage::kBind);
+  session_.reply('V');
+  transaction.finish_command();
+}
+
 // Replies are queued at once, and the other two are what is left of a COPY that failed.
 template <>
 void Protocol::serve(const message::Flush& /*flush*/) {}
@@ -210,13 +224,14 @@ void Protocol::handle(const Message& message) {
   process_.state.query_is_empty = false;
   if (backend_.socket.has_lost_sync()) return session_.reply('E', "08P01");
 
-  const bool ends_round = is<Query, Sync>(message) || (error && is<CopyData, CopyDone>(message));
+  const bool ends_round =
+      is<Query, Sync, FunctionCall>(message) || (error && is<CopyData, CopyDone>(message));
   skipping_until_sync_ = error && !ends_round;
   if (ends_round) ready_for_query();
 }
 
-// What Query, Parse, Bind, Describe and Execute all do first. `statement` is null if there are
-// several or, like `query_string`, if the message has none.
+// What Query, Parse, Bind, Describe, Execute and FunctionCall all do first. `statement` is null if
+// there are several or, like `query_string`, if the message has none.
 void Protocol::begin_request(const Address* query_string, const Statement* statement) {
   process_.state.statement_start = now_ns() / 1000;
   process_.state.query_string = query_string != nullptr ? query_string->value() : 0;

@@ -29,7 +29,7 @@ class ExchangeGenerator {
   Scenario generate() {
     Settings& settings = scenario_.settings;
     settings.server_version =
-        choices_.chance(1, 3) ? kProfiles.front().version : kProfiles.back().version;
+        (choices_.chance(1, 3) ? choices_.one_of(kProfiles) : kProfiles.back()).version;
     settings.query_ids = choices_.chance(1, 8) ? 0 : 1;
     settings.ring_records = choices_.chance(1, 5) ? 4U << choices_.below(4) : 4096;
     client_count_ = choices_.chance(1, 6) ? 2 : 1;
@@ -37,7 +37,7 @@ class ExchangeGenerator {
     //                             wait cpu fail call try commit rollback parallel row capture
     verb_weights_ = swarm<10>(choices_, {24, 1, 4, 10, 3, 4, 2, 4, 3, 1});
     kind_weights_ = swarm<19>(choices_, {12, 4, 8, 1, 5, 1, 2, 5, 5, 4, 2, 2, 2, 2, 2, 3, 3, 4, 2});
-    move_weights_ = swarm<kMoveCount>(choices_, {6, 10, 6, 6, 8, 8, 3, 2, 3, 3, 1, 1, 1, 6});
+    move_weights_ = swarm<kMoveCount>(choices_, {6, 10, 6, 6, 8, 8, 3, 2, 3, 3, 1, 1, 1, 6, 2});
     // The extended protocol's single messages are of little use without each other.
     move_weights_[kBind] = move_weights_[kExecute] = move_weights_[kParse] * 4 / 3;
     do {
@@ -63,6 +63,7 @@ class ExchangeGenerator {
     kTimeout,
     kFlush,
     kReuse,
+    kFunctionCall,
     kMoveCount
   };
 
@@ -190,6 +191,7 @@ class ExchangeGenerator {
     }
     if (move == kDescribe) add_either(DescribeStatement{name}, DescribePortal{portal});
     if (move == kClose) add_either(CloseStatement{name}, ClosePortal{portal});
+    if (move == kFunctionCall) add(FunctionCall{any_statement()});
     if (move == kSync) add(Sync{});
     if (move == kFlush) add(Flush{});
     if (move == kCopy) add_either(CopyDone{}, CopyData{});

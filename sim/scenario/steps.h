@@ -101,12 +101,13 @@ WAITLAB_STEP(Sync, "sync");
 WAITLAB_STEP(Flush, "flush");
 WAITLAB_STEP(CopyData, "copy-data");
 WAITLAB_STEP(CopyDone, "copy-done");
+WAITLAB_STEP(FunctionCall, "function-call STATEMENT", uint32_t statement = kNobody);
 }  // namespace message
 
 using Message = std::variant<message::Query, message::Parse, message::Bind, message::DescribePortal,
                              message::DescribeStatement, message::Execute, message::ClosePortal,
                              message::CloseStatement, message::Sync, message::Flush,
-                             message::CopyData, message::CopyDone>;
+                             message::CopyData, message::CopyDone, message::FunctionCall>;
 
 // What else happens to a client. The last two are for a workload.
 namespace client {

@@ -1,4 +1,4 @@
-waitlab_library(waitlab_files files.cc)
+waitlab_library(waitlab_files files.cc outputs.cc)
 target_compile_definitions(waitlab_files PRIVATE ZLIB_CONST)
 target_link_libraries(waitlab_files PUBLIC waitlab_trace PRIVATE absl::cleanup ZLIB::ZLIB)
 

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/files.h"
+#include "cli/outputs.h"
 #include "hooks/trace/input_error.h"
 
 namespace waitlab::cli {

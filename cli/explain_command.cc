@@ -33,11 +33,7 @@ ExitStatus explain(const ExplainFlags& flags) {
     throw InputError("--over takes a duration in ns, us, ms or s, such as 8ms, not " +
                      in_quotes(flags.over));
   }
-  if (flags.html == "-" && flags.perfetto == "-") {
-    throw InputError("only one of --html and --perfetto can go to standard output");
-  }
-  refuse_to_overwrite(flags.html, flags.paths);
-  refuse_to_overwrite(flags.perfetto, flags.paths);
+  check_outputs({{"--html", flags.html}, {"--perfetto", flags.perfetto}}, flags.paths);
 
   const report::Recording found = {read_and_explain(flags, *over_ns)};
   std::string title = input_title(flags.paths.front());

@@ -1,7 +1,9 @@
 #include <filesystem>
 
 #include "cli/campaign_flags.h"
+#include "report/builders.h"
 #include "report/campaign_reports.h"
+#include "report/page/page.h"
 #include "report/text.h"
 #include "sim/scenario/parse.h"
 #include "sim/search/shrink.h"
@@ -22,6 +24,7 @@ struct ExploreFlags {
   uint32_t failures_max = 1;
   std::string folder = "waitlab-failures";
   bool no_shrink = false;
+  std::string html;
   std::string format;
   std::vector<std::string> ignored;
   HostFlags host;
@@ -71,7 +74,25 @@ report::SearchFailure shrink_and_save(const ExploreFlags& flags, const sim::Camp
   return found;
 }
 
+// Plays the failure again, for its steps.
+void draw_failure(const report::SearchFailure& failure, sim::Host& host, std::ostream& out) {
+  const std::string title =
+      failure.file.empty() ? "seed " + std::to_string(failure.seed) : input_title(failure.file);
+  if (!failure.scenario.empty()) {
+    const report::RunRequest request = {.file_name = title, .host = &host, .keeps_steps = true};
+    const sim::Scenario scenario = sim::parse_scenario(failure.scenario, title);
+    if (!try_in_isolation(scenario, request)) {
+      const report::RunReport again = build_run_report(scenario, request);
+      if (again.findings.failure()) return write_html(again, title, failure.scenario, out);
+    }
+  }
+  report::write_html(failure.violation, title, failure.scenario, out);
+}
+
 ExitStatus explore(const ExploreFlags& flags) {
+  if (flags.html == "-")
+    throw InputError("--html takes a file, as the report goes to standard output");
+  check_outputs({{"--html", flags.html}}, {flags.path});
   const std::unique_ptr<sim::Host> host = flags.host.make_host();
   sim::TrialOptions trial = {
       .host = host.get(),
@@ -112,7 +133,9 @@ ExitStatus explore(const ExploreFlags& flags) {
   clear_progress();
   found.interrupted = sim::is_interrupted();
   flags.format == "json" ? print_json(found, std::cout) : print_text(found, std::cout);
-  return found.failures.empty() ? ExitStatus::kSuccess : ExitStatus::kCheckFailed;
+  if (found.failures.empty()) return ExitStatus::kSuccess;
+  write_file(flags.html, [&](std::ostream& out) { draw_failure(found.failures[0], *host, out); });
+  return ExitStatus::kCheckFailed;
 }
 
 }  // namespace
@@ -145,6 +168,8 @@ Action explore_command(CLI::App& app) {
       ->transform(one_of(names).description("PROPERTY,..."));
   app.add_option("--out", flags->folder, "Where failures are saved")->type_name("FOLDER");
   app.add_flag("--no-shrink", flags->no_shrink, "Report failures as found, and save nothing");
+  app.add_option("--html", flags->html, "Also write a page of the first failure, step by step")
+      ->type_name("OUT");
   add_format(app, flags->format);
   flags->host.declare(app);
   return [flags] { return explore(*flags); };

@@ -1,13 +1,11 @@
 #include "cli/files.h"
 
-#include <absl/cleanup/cleanup.h>
-#include <fcntl.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <cstring>
 #include <filesystem>
-#include <fstream>
+#include <functional>
 #include <iostream>
 
 #include "hooks/trace/event_names.h"
@@ -16,9 +14,8 @@
 namespace waitlab::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr size_t kChunkBytes = 65'536;
+constexpr std::string_view kGzipMagic = "\x1f\x8b";
 
 [[noreturn]] void fail_with_errno(std::string_view file, const std::string& action) {
   throw InputError(file, 0, "cannot " + action + ": " + std::strerror(errno));
@@ -49,7 +46,8 @@ class InputFile {
 };
 
 // zlib's gzread() is not used, because it passes over bytes that follow a member in silence.
-void feed_gzip(InputFile& file, std::string_view chunk, SpooledTrace& reader) {
+void feed_gzip(InputFile& file, std::string_view chunk,
+               const std::function<void(std::string_view)>& take) {
   constexpr int kGzipOnly = 16 + MAX_WBITS;
   z_stream stream{};
   if (inflateInit2(&stream, kGzipOnly) != Z_OK) throw std::bad_alloc();
@@ -69,20 +67,12 @@ void feed_gzip(InputFile& file, std::string_view chunk, SpooledTrace& reader) {
                          std::string("the gzip data is damaged: ") +
                              (stream.msg != nullptr ? stream.msg : zError(status)));
       }
-      reader.feed({text.data(), text.size() - stream.avail_out});
+      take({text.data(), text.size() - stream.avail_out});
     }
   }
   if (status != Z_STREAM_END) {
     throw InputError(file.name, 0, "the gzip data is cut off; copy the file again");
   }
-}
-
-void write_in_place(const fs::path& path, const std::string& name,
-                    const std::function<void(std::ostream&)>& produce) {
-  std::ofstream out(path);
-  if (out) produce(out);
-  if (out) out.close();
-  if (!out) fail_with_errno(name, "write");
 }
 
 }  // namespace
@@ -92,8 +82,8 @@ void read_traces(const std::vector<std::string>& paths, SpooledTrace& reader) {
     InputFile file(path);
     reader.begin_file(file.name);
     std::string_view chunk = file.next_chunk();
-    if (chunk.starts_with("\x1f\x8b")) {
-      feed_gzip(file, chunk, reader);
+    if (chunk.starts_with(kGzipMagic)) {
+      feed_gzip(file, chunk, [&](std::string_view text) { reader.feed(text); });
     } else {
       for (; !chunk.empty(); chunk = file.next_chunk()) reader.feed(chunk);
     }
@@ -113,49 +103,25 @@ Trace read_traces(const std::vector<std::string>& paths) {
 std::string read_file(const std::string& path, size_t size_limit_bytes) {
   InputFile file(path);
   std::string contents;
-  for (std::string_view chunk = file.next_chunk(); !chunk.empty(); chunk = file.next_chunk()) {
-    if (contents.append(chunk).size() <= size_limit_bytes) continue;
+  const auto take = [&](std::string_view text) {
+    if (contents.append(text).size() <= size_limit_bytes) return;
     throw InputError(
         file.name, 0,
         "the file is larger than the limit of " + std::to_string(size_limit_bytes) + " bytes");
+  };
+  std::string_view chunk = file.next_chunk();
+  if (path.ends_with(".gz") && chunk.starts_with(kGzipMagic)) {
+    feed_gzip(file, chunk, take);
+  } else {
+    for (; !chunk.empty(); chunk = file.next_chunk()) take(chunk);
   }
   return contents;
 }
 
-void write_file(const std::string& path, const std::function<void(std::ostream&)>& produce) {
-  if (path.empty()) return;
-  if (path == "-") return produce(std::cout);
-  std::error_code ignored;  // Opening the file gives the better message.
-  const fs::file_status existing = fs::status(path, ignored);
-  const bool exists = fs::exists(existing);
-  if (exists && !fs::is_regular_file(existing)) return write_in_place(path, path, produce);
-
-  // Renaming onto a symbolic link would replace the link instead of its target.
-  const std::string target = exists ? fs::canonical(path).string() : path;
-  const std::string temporary = target + ".tmp" + std::to_string(getpid());
-  const int created = open(temporary.c_str(), O_CREAT | O_EXCL, exists ? 0600 : 0666);
-  if (created < 0 || close(created) != 0) fail_with_errno(path, "write");
-  const absl::Cleanup remove = [&] { unlink(temporary.c_str()); };
-  write_in_place(temporary, path, produce);
-  if (exists) fs::permissions(temporary, existing.permissions() & fs::perms::all, ignored);
-  if (rename(temporary.c_str(), target.c_str()) != 0) fail_with_errno(path, "write");
-}
-
-void write_file(const std::string& path, std::string_view contents) {
-  write_file(path, [&](std::ostream& out) { out << contents; });
-}
-
-void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs) {
-  std::error_code ignored;  // A file that is not there is not overwritten.
-  if (output == "-" || !fs::is_regular_file(output, ignored)) return;
-  for (const std::string& input : inputs) {
-    if (!fs::equivalent(input, output, ignored)) continue;
-    throw InputError(output, 0, "this is an input file; give the output another name");
-  }
-}
-
 std::string input_name(const std::string& path) { return path == "-" ? "<stdin>" : path; }
 
-std::string input_title(const std::string& path) { return fs::path(input_name(path)).filename(); }
+std::string input_title(const std::string& path) {
+  return std::filesystem::path(input_name(path)).filename();
+}
 
 }  // namespace waitlab::cli

@@ -1,7 +1,5 @@
-// Files for the commands. The path "-" is standard input or output. Failures are InputErrors.
+// Reads the commands' files. The path "-" is standard input. Failures are InputErrors.
 #pragma once
-
-#include <functional>
 
 #include "hooks/trace/spooled_trace.h"
 
@@ -12,16 +10,8 @@ void read_traces(const std::vector<std::string>& paths, SpooledTrace& reader);
 // The same, with all the rows in memory.
 Trace read_traces(const std::vector<std::string>& paths);
 
-// The bytes as they are, never decompressed.
+// Decompressed only if the name ends in .gz, because a fuzzer's input may begin with any bytes.
 std::string read_file(const std::string& path, size_t size_limit_bytes);
-
-// A reader sees the old contents or the new, never a part. Devices and pipes are written in place.
-// An empty path is an output that nobody asked for, and is skipped.
-void write_file(const std::string& path, const std::function<void(std::ostream&)>& produce);
-void write_file(const std::string& path, std::string_view contents);
-
-// Fails if `output` is one of `inputs`, under whatever name.
-void refuse_to_overwrite(const std::string& output, const std::vector<std::string>& inputs);
 
 // How messages name the input at `path`.
 std::string input_name(const std::string& path);

@@ -27,10 +27,15 @@ volatile std::sig_atomic_t must_stop_recording = 0;
 
 // A second signal has its usual effect, in case the server does not answer.
 void stop_recording_at_a_signal() {
+  // A second one meets what was there before, which removes the unfinished file.
+  static std::array<struct sigaction, NSIG> before;
   struct sigaction action = {};
-  action.sa_handler = [](int) { must_stop_recording = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND) | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  action.sa_handler = [](int signal) {
+    must_stop_recording = 1;
+    sigaction(signal, &before[signal], nullptr);
+  };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, &before[signal]);
 }
 
 void read_for(std::chrono::nanoseconds length, ServerRecording& recording, const GzipWriter& gzip,
@@ -78,7 +83,7 @@ ExitStatus record_server(const RecordFlags& flags) {
   umask(umask(0) | S_IRWXG | S_IRWXO);  // The file may have other people's SQL.
   std::string summary;
   ExitStatus status = ExitStatus::kSuccess;
-  write_file(flags.out, [&](std::ostream& out) {
+  write_bytes(flags.out, [&](std::ostream& out) {
     GzipWriter gzip(out);
     stop_recording_at_a_signal();
     ServerRecording recording(connection, !flags.without_sql,

@@ -34,12 +34,8 @@ std::vector<sim::Scenario> scenarios_to_run(const sim::Scenario& scenario, const
   const std::string name = input_name(flags.path);
   if (flags.updates && flags.path == "-")
     throw InputError("--update needs a file, not standard input");
-  if (flags.outputs_at("-") > 1) {
-    throw InputError("only one of --trace, --html and --perfetto can go to standard output");
-  }
-  for (const std::string& output : {flags.trace, flags.html, flags.perfetto}) {
-    refuse_to_overwrite(output, {flags.path});
-  }
+  check_outputs({{"--trace", flags.trace}, {"--html", flags.html}, {"--perfetto", flags.perfetto}},
+                {flags.path});
   if (scenario.is_workload() && (flags.updates || flags.request.keeps_steps)) {
     throw InputError(name, 0, "--update and --steps are not for a workload");
   }
@@ -57,17 +53,27 @@ std::vector<sim::Scenario> scenarios_to_run(const sim::Scenario& scenario, const
   return chosen;
 }
 
-void write_outputs(const report::Recording& recording, const std::string& title,
-                   const RunFlags& flags) {
+void write_traces(const report::Recording& recording, const RunFlags& flags) {
   write_file(flags.trace,
              [&](std::ostream& out) { write_trace_csv(recording.explained.trace, out); });
-  write_file(flags.html, [&](std::ostream& out) { write_html(recording, title, out); });
+
   write_file(flags.perfetto, [&](std::ostream& out) { write_perfetto(recording, out); });
 }
 
-ExitStatus show_run(const report::RunReport& found, const RunFlags& flags) {
+ExitStatus show_run(const sim::Scenario& scenario, const std::string& text,
+                    report::RunRequest request, const RunFlags& flags) {
+  const report::RunReport found = build_run_report(scenario, request);
   if (found.updated_text) write_file(flags.path, *found.updated_text);
-  write_outputs(found.recording, input_title(flags.path), flags);
+  write_traces(found.recording, flags);
+  write_file(flags.html, [&](std::ostream& out) {
+    const std::string title = input_title(flags.path);
+    const std::string shown = found.updated_text.value_or(text);
+    if (!found.findings.failure() || !found.steps.empty())
+      return write_html(found, title, shown, out);
+    // A failure's page has its steps, even if nobody asked for them.
+    request.keeps_steps = true;
+    write_html(build_run_report(scenario, request), title, shown, out);
+  });
   if (flags.outputs_at("-") == 0) {
     const size_t line_limit = flags.line_limit == 0 ? SIZE_MAX : flags.line_limit;
     flags.format == "json" ? print_json(found, std::cout)
@@ -78,8 +84,9 @@ ExitStatus show_run(const report::RunReport& found, const RunFlags& flags) {
 }
 
 ExitStatus show_workload(const report::WorkloadReport& found, const RunFlags& flags) {
-  const std::string title = input_title(flags.path) + ", " + found.variants.front().name;
-  if (found.recording) write_outputs(*found.recording, title, flags);
+  if (found.recording) write_traces(*found.recording, flags);
+  write_file(flags.html,
+             [&](std::ostream& out) { write_html(found, input_title(flags.path), out); });
   if (flags.outputs_at("-") == 0) {
     if (flags.explains) print_text(found.recording->explained, 3, std::cout);
     if (flags.explains) std::cout << '\n';
@@ -103,13 +110,17 @@ ExitStatus run(const RunFlags& flags) {
     const auto fatal =
         flags.host.is_built_in() ? std::nullopt : try_in_isolation(scenario, request);
     if (!fatal) continue;
+    write_file(flags.html, [&](std::ostream& out) {
+      report::write_html(*fatal, input_title(flags.path), text, out);
+    });
+    if (flags.html == "-") return ExitStatus::kCheckFailed;
     flags.format == "json" ? report::print_json(*fatal, std::cout)
                            : report::print_text(*fatal, std::cout);
     return ExitStatus::kCheckFailed;
   }
   return scenarios[0].is_workload()
              ? show_workload(build_workload_report(scenarios, request), flags)
-             : show_run(build_run_report(scenarios[0], request), flags);
+             : show_run(scenarios[0], text, request, flags);
 }
 
 }  // namespace

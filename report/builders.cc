@@ -58,6 +58,21 @@ RunReport::Process process_of(const sim::Scenario& scenario, const sim::Life& li
   return process;
 }
 
+std::vector<RunReport::Step> steps_of(const sim::Scenario& scenario,
+                                      const std::vector<sim::AccountLine>& account) {
+  std::vector<RunReport::Step> steps;
+  std::map<std::pair<sim::ThreadId, uint32_t>, size_t> indexes;
+  for (const sim::AccountLine& line : account) {
+    const sim::Site& site = line.operation.site;
+    if (line.step != 0) indexes[{line.thread, line.step}] = steps.size();
+    steps.push_back({scenario.slot_name(line.thread), line.step, line.what(),
+                     site.line == 0 ? "" : site.text(), line.is_stale});
+    const auto store = indexes.find({line.read_from.thread, line.read_from.step});
+    if (store != indexes.end()) steps.back().store = store->second;
+  }
+  return steps;
+}
+
 void add_expectations(RunReport& report, const std::vector<sim::ExpectationResult>& results,
                       const RunRequest& request) {
   for (const auto& [expected, actual] : results) {
@@ -193,11 +208,7 @@ RunReport build_run_report(const sim::Scenario& scenario, const RunRequest& requ
   report.rules = lanes.scores();
   add_expectations(report, sim::check_expectations(run.history, whole.judge), request);
   for (const sim::Life& life : lives) report.processes.push_back(process_of(scenario, life));
-  for (const sim::AccountLine& line : run.account) {
-    const sim::Site& site = line.operation.site;
-    report.steps.push_back({scenario.slot_name(line.thread), line.step, line.what(),
-                            site.line == 0 ? "" : site.text()});
-  }
+  report.steps = steps_of(scenario, run.account);
   run.history.each<sim::Visit>([&](const sim::Visit& visit) {
     const auto* read = sim::as<sim::visit::Io>(visit.what);
     if (read != nullptr && visit.reader == sim::kNobody)

@@ -9,12 +9,6 @@ namespace {
 constexpr size_t kProfileLinesMax = 20;
 constexpr size_t kStatementsShownMax = 20;
 
-IncidentReport incident_of(const ExplainReport& report) {
-  static const TraceNotes kNoNotes;
-  return {report.trace.notes ? *report.trace.notes : kNoNotes, report.incident, report.trace.names,
-          report.captions};
-}
-
 // The statement of a request is the one in which it waited longest.
 int64_t worst_moment(const Request& request) {
   const Row& longest = *std::ranges::max_element(request.rows, {}, &Row::duration_ns);
@@ -28,25 +22,21 @@ uint64_t lost_request_count(const ExplainReport& report, const TraceNotes::End& 
          std::min(totals.request_count, report.explanation.all.request_count);
 }
 
-void print_completeness(const ExplainReport& report, std::ostream& out) {
-  if (const std::vector<StuckRequest>& stuck = report.incident.stuck; !stuck.empty()) {
-    out << count_of(stuck.size(), "request") << (stuck.size() == 1 ? " is" : " are")
-        << " still stuck, for up to " << format_duration(stuck.front().age_ns) << " so far.\n";
+// What the rings lost and which requests that left out, in a sentence or two.
+std::string describe_loss(const Explanation& explanation) {
+  const RingLoss& loss = explanation.loss;
+  std::string lost;
+  if (loss.wrapped_backend_count != 0) {
+    lost = count_of(loss.overwritten_count, "record") + " before the start of " +
+           count_of(loss.wrapped_backend_count, "backend");
   }
-  const TraceNotes& notes = incident_of(report).notes;
-  if (const std::optional<TraceNotes::End> totals = notes.totals()) {
-    out << "The server ended " << count_of(totals->request_count, "request")
-        << "; missing here or not whole: " << format_count(lost_request_count(report, *totals))
-        << ". It lost " << count_of(totals->lost_record_count, "record") << " and "
-        << count_of(totals->lost_note_count, "note") << ".\n";
-    return;
+  if (loss.gap_count != 0) {
+    lost += (lost.empty() ? "" : ", and ") + count_of(loss.missing_count, "record") + " in " +
+            count_of(loss.gap_count, "gap");
   }
-  out << describe_loss(report.explanation) << '\n';
-  if (!notes.recordings.empty()) {
-    out << "The recording was cut short, so it cannot say what else it lost.\n";
-  } else if (report.trace.notes) {
-    out << "A ring that was reused or not exported leaves no sign; waitlab record misses none.\n";
-  }
+  const uint64_t cut_count = explanation.log.incomplete_count;
+  return (lost.empty() ? "These rings have no gap." : "The rings lost " + lost + ".") +
+         (cut_count == 0 ? "" : " Left out: " + count_of(cut_count, "incomplete request") + ".");
 }
 
 struct RequestStep {
@@ -243,6 +233,12 @@ void add_incident(ExplainReport& report, TraceSource& trace) {
 
 }  // namespace
 
+IncidentReport incident_of(const ExplainReport& report) {
+  static const TraceNotes kNoNotes;
+  return {report.trace.notes ? *report.trace.notes : kNoNotes, report.incident, report.trace.names,
+          report.captions};
+}
+
 ExplainReport build_explain_report(Trace trace, int64_t over_ns) {
   Explanation explanation = explain_trace(trace, over_ns);
   ExplainReport report = {std::move(trace), std::move(explanation)};
@@ -273,6 +269,10 @@ void print_text(const ExplainReport& report, size_t slowest_count, std::ostream&
            "TxnAbort at its end, and no gap.\n";
   } else {
     print_finding(report, out);
+  }
+  if (const std::vector<StuckRequest>& stuck = report.incident.stuck; !stuck.empty()) {
+    out << count_of(stuck.size(), "request") << (stuck.size() == 1 ? " is" : " are")
+        << " still stuck, for up to " << format_duration(stuck.front().age_ns) << " so far.\n";
   }
   print_completeness(report, out);
   incident.print_stuck(out);
@@ -364,20 +364,21 @@ Json requests_json(const Explanation& explanation, const NameTable& names, size_
           {"profile", profile}};
 }
 
-std::string describe_loss(const Explanation& explanation) {
-  const RingLoss& loss = explanation.loss;
-  std::string lost;
-  if (loss.wrapped_backend_count != 0) {
-    lost = count_of(loss.overwritten_count, "record") + " before the start of " +
-           count_of(loss.wrapped_backend_count, "backend");
+void print_completeness(const ExplainReport& report, std::ostream& out) {
+  const TraceNotes& notes = incident_of(report).notes;
+  if (const std::optional<TraceNotes::End> totals = notes.totals()) {
+    out << "The server ended " << count_of(totals->request_count, "request")
+        << "; missing here or not whole: " << format_count(lost_request_count(report, *totals))
+        << ". It lost " << count_of(totals->lost_record_count, "record") << " and "
+        << count_of(totals->lost_note_count, "note") << ".\n";
+    return;
   }
-  if (loss.gap_count != 0) {
-    lost += (lost.empty() ? "" : ", and ") + count_of(loss.missing_count, "record") + " in " +
-            count_of(loss.gap_count, "gap");
+  out << describe_loss(report.explanation) << '\n';
+  if (!notes.recordings.empty()) {
+    out << "The recording was cut short, so it cannot say what else it lost.\n";
+  } else if (report.trace.notes) {
+    out << "A ring that was reused or not exported leaves no sign; waitlab record misses none.\n";
   }
-  const uint64_t cut_count = explanation.log.incomplete_count;
-  return (lost.empty() ? "These rings have no gap." : "The rings lost " + lost + ".") +
-         (cut_count == 0 ? "" : " Left out: " + count_of(cut_count, "incomplete request") + ".");
 }
 
 }  // namespace waitlab::report

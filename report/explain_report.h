@@ -37,7 +37,9 @@ nlohmann::ordered_json explanation_json(const ExplainReport& report,
 nlohmann::ordered_json requests_json(const Explanation& explanation, const NameTable& names,
                                      size_t wait_limit = SIZE_MAX);
 
-// What the rings lost and which requests that left out, in a sentence or two.
-std::string describe_loss(const Explanation& explanation);
+IncidentReport incident_of(const ExplainReport& report);
+
+// What the trace lacks, and what it cannot tell about that.
+void print_completeness(const ExplainReport& report, std::ostream& out);
 
 }  // namespace waitlab::report

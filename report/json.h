@@ -5,6 +5,8 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 namespace waitlab::report {
 
@@ -26,6 +28,21 @@ Json json_list(const Items& items, ToJson to_json) {
   for (const auto& item : items) list.push_back(to_json(item));
   return list;
 }
+
+// For a document whose rows refer to text by index, which keeps it small.
+class StringTable {
+ public:
+  int64_t index_of(const std::string& text) {
+    const auto [entry, is_new] = indexes_.try_emplace(text, strings_.size());
+    if (is_new) strings_.push_back(text);
+    return entry->second;
+  }
+  [[nodiscard]] const std::vector<std::string>& strings() const { return strings_; }
+
+ private:
+  std::vector<std::string> strings_;
+  std::unordered_map<std::string, int64_t> indexes_;
+};
 
 // A string, because it would not survive the doubles that most JSON readers use.
 inline Json query_id_json(std::optional<int64_t> query_id) {

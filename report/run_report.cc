@@ -93,12 +93,23 @@ void print_timeline(const RunReport& report, const RunReport::Process& process, 
 
 void print_steps(const std::vector<RunReport::Step>& steps, std::ostream& out) {
   Table table("lrll", {"who", "step", "does", "at"});
-  for (const auto& [who, number, what, source_line] : steps) {
-    table.add_row(number == 0 ? Cells{who, "", what}
-                              : Cells{who, std::to_string(number), "  " + what, source_line});
+  for (const RunReport::Step& it : steps) {
+    table.add_row(it.number == 0
+                      ? Cells{it.who, "", it.what}
+                      : Cells{it.who, std::to_string(it.number), "  " + it.what, it.source_line});
   }
   table.print(out);
   out << '\n';
+}
+
+Json run_failures_json(const RunReport& report) {
+  Json failures = Json::array();
+  if (const auto violation = report.findings.failure()) failures += violation_json(*violation);
+  for (const auto& [expected, found] : report.unmet) {
+    failures += violation_json(
+        {"expectation", absl::StrFormat("expected:\n%sfound:\n%s", expected, found)});
+  }
+  return failures;
 }
 
 Json wait_json(const Recording& recording, size_t backend, size_t index) {
@@ -139,12 +150,6 @@ void print_text(const RunReport& report, size_t line_limit, std::ostream& out) {
 }
 
 void print_json(const RunReport& report, std::ostream& out) {
-  Json failures = Json::array();
-  if (const auto violation = report.findings.failure()) failures += violation_json(*violation);
-  for (const auto& [expected, found] : report.unmet) {
-    failures += violation_json(
-        {"expectation", absl::StrFormat("expected:\n%sfound:\n%s", expected, found)});
-  }
   Json waits = Json::array();
   const std::vector<BackendTrace>& backends = report.recording.explained.trace.backends;
   for (size_t backend = 0; backend < backends.size(); ++backend) {
@@ -155,7 +160,7 @@ void print_json(const RunReport& report, std::ostream& out) {
   }
   print_document({{"digest", format_digest(report.digest)},
                   {"rules", rules_json(report.rules)},
-                  {"failures", failures},
+                  {"failures", run_failures_json(report)},
                   {"properties", properties_json(report.findings)},
                   {"waits", std::move(waits)}},
                  out);

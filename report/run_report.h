@@ -24,6 +24,8 @@ struct RunReport {
     uint32_t number = 0;  // 0 for a remark.
     std::string what;
     std::string source_line;
+    bool is_stale = false;        // A load that did not read the newest store.
+    std::optional<size_t> store;  // The index of the step that it read, unless no step stored that.
   };
   struct UnmetExpectation {
     std::string expected;
@@ -52,6 +54,7 @@ void print_json(const Violation& violation, std::ostream& out);
 // How many properties hold, and which could not be checked.
 void print_text(const sim::Findings& findings, std::ostream& out);
 nlohmann::ordered_json properties_json(const sim::Findings& findings);
+
 nlohmann::ordered_json violation_json(const Violation& violation);
 nlohmann::ordered_json rules_json(const std::vector<RuleScore>& rules);
 

@@ -1,7 +1,8 @@
 #include "report/workload_report.h"
 
+#include <absl/strings/str_replace.h>
+
 #include "report/json.h"
-#include "report/text.h"
 
 namespace waitlab::report {
 namespace {
@@ -135,28 +136,6 @@ void add_rules(Column& column, const VariantReport& variant, const SharedRows& s
   }
 }
 
-void print_variants(const std::vector<VariantReport>& variants, std::ostream& out) {
-  SharedRows shared;
-  for (const VariantReport& variant : variants) shared.add(variant);
-  Cells titles = {""};
-  std::vector<Cells> rows;
-  for (const VariantReport& variant : variants) {
-    titles.push_back(variant.name);
-    Column column;
-    add_clients(column, variant, shared);
-    if (shared.sampled) add_sampler(column, variant.sampler, shared);
-    add_trace(column, variant, shared);
-    add_rules(column, variant, shared);
-    for (size_t row = 0; row < column.size(); ++row) {
-      if (row == rows.size()) rows.push_back({column[row].first});
-      rows[row].push_back(column[row].second);
-    }
-  }
-  Table table("l" + std::string(variants.size(), 'r'), titles);
-  for (const Cells& cells : rows) table.add_row(cells);
-  table.print(out);
-}
-
 struct SampleCell {
   std::string operator()(std::nullptr_t) const { return "(none)"; }
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
@@ -176,36 +155,6 @@ void print_sample_groups(const VariantReport& variant, std::ostream& out) {
   }
   table.print(out << "\nThe largest groups of samples in " << printable(variant.name) << '\n',
               "  ");
-}
-
-Json sampler_json(const VariantReport::Sampler& sampler) {
-  Json profile = Json::object();
-  for (const auto& [wait, count] : sampler.profile.entries) profile[wait] = count;
-  Json waits = Json::object();
-  for (const auto& [wait, count] : sampler.wait_counts.entries) {
-    waits[wait] = {{"count", count}, {"seen", sampler.seen_counts[wait]}};
-  }
-  const auto group_json = [](const VariantReport::SampleGroup& group) {
-    Json fields;
-    for (const auto& [key, value] : group.fields) {
-      fields[key] = std::visit([](const auto& it) { return Json(it); }, value);
-    }
-    return fields;
-  };
-  return {{"period_ns", sampler.period_ns},
-          {"samples", sampler.sample_count},
-          {"profile", profile},
-          {"waits", waits},
-          {"groups", json_list(sampler.groups, group_json)}};
-}
-
-Json failures_json(std::span<const VariantReport> variants) {
-  Json failures = Json::array();
-  for (const VariantReport& variant : variants) {
-    const auto violation = variant.findings.failure();
-    if (violation) failures.emplace_back(violation_json(*violation))["variant"] = variant.name;
-  }
-  return failures;
 }
 
 Json variant_json(const VariantReport& variant) {
@@ -251,8 +200,65 @@ int64_t Sums::operator[](const std::string& name) const {
   return found != entries.end() ? found->second : 0;
 }
 
+std::vector<Cells> variant_table(const std::vector<VariantReport>& variants) {
+  SharedRows shared;
+  for (const VariantReport& variant : variants) shared.add(variant);
+  std::vector<Cells> rows;
+  for (const VariantReport& variant : variants) {
+    Column column = {{"", variant.name}};
+    add_clients(column, variant, shared);
+    if (shared.sampled) add_sampler(column, variant.sampler, shared);
+    add_trace(column, variant, shared);
+    add_rules(column, variant, shared);
+    for (size_t row = 0; row < column.size(); ++row) {
+      if (row == rows.size()) rows.push_back({column[row].first});
+      rows[row].push_back(column[row].second);
+    }
+  }
+  return rows;
+}
+
+Json sampler_json(const VariantReport::Sampler& sampler) {
+  Json profile = Json::object();
+  for (const auto& [wait, count] : sampler.profile.entries) profile[wait] = count;
+  Json waits = Json::object();
+  for (const auto& [wait, count] : sampler.wait_counts.entries) {
+    waits[wait] = {{"count", count}, {"seen", sampler.seen_counts[wait]}};
+  }
+  const auto group_json = [](const VariantReport::SampleGroup& group) {
+    Json fields;
+    for (const auto& [key, value] : group.fields) {
+      fields[key] = std::visit([](const auto& it) { return Json(it); }, value);
+    }
+    return fields;
+  };
+  return {{"period_ns", sampler.period_ns},
+          {"samples", sampler.sample_count},
+          {"profile", profile},
+          {"waits", waits},
+          {"groups", json_list(sampler.groups, group_json)}};
+}
+
+Json failures_json(std::span<const VariantReport> variants) {
+  Json failures = Json::array();
+  for (const VariantReport& variant : variants) {
+    const auto violation = variant.findings.failure();
+    if (violation) failures.emplace_back(violation_json(*violation))["variant"] = variant.name;
+  }
+  return failures;
+}
+
 void print_text(const WorkloadReport& report, std::ostream& out) {
-  print_variants(report.variants, out);
+  Table table("l" + std::string(report.variants.size(), 'r'));
+  for (const Cells& cells : variant_table(report.variants)) table.add_row(cells);
+  table.print(out);
+  const auto counts_differ = [](const VariantReport& it) {
+    return it.clients.slow_count != it.explanation.slow.request_count;
+  };
+  if (std::ranges::any_of(report.variants, counts_differ)) {
+    out << "\nThe two counts of slow requests differ.\n"
+        << absl::StrReplaceAll(kWhyTwoCounts, {{". ", ".\n"}}) << '\n';
+  }
   print_sample_groups(report.variants[0], out);
   out << '\n';
   sim::Findings all = report.variants[0].findings;

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "report/run_report.h"
+#include "report/text.h"
 
 namespace waitlab::report {
 
@@ -65,5 +66,17 @@ struct WorkloadReport {
 
 void print_text(const WorkloadReport& report, std::ostream& out);
 void print_json(const WorkloadReport& report, std::ostream& out);
+
+// The rest is shared with the page.
+
+inline constexpr const char* kWhyTwoCounts =
+    "A client's time runs from when a request was due, so it includes queueing and the network. "
+    "The trace has only the time in the server.";
+
+// The variants' names, and then a row for each figure. A heading's figures are blank.
+std::vector<Cells> variant_table(const std::vector<VariantReport>& variants);
+
+nlohmann::ordered_json sampler_json(const VariantReport::Sampler& sampler);
+nlohmann::ordered_json failures_json(std::span<const VariantReport> variants);
 
 }  // namespace waitlab::report

@@ -6,8 +6,8 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build jq libabsl-dev libboost-context-dev libcli11-dev
            nlohmann-json3-dev zlib1g-dev libpq-dev libgtest-dev librapidcheck-dev"
-  [test]="git file dpkg-dev chromium postgresql-15 postgresql-server-dev-15
-          postgresql-15-pg-wait-sampling"
+  [test]="git file dpkg-dev chromium chromium-driver python3-selenium postgresql-15
+          postgresql-server-dev-15 postgresql-15-pg-wait-sampling"
   [clang]="clang libclang-rt-14-dev llvm zip"
   [lint]="clang-format clang-tidy shellcheck"
   [bench]="libbenchmark-dev relacy-dev mawk time"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# `run` on workloads: its outputs, its pictures and its refusals.
+# `run` on workloads: its flags and its refusals. properties/report/ covers what it finds.
 # shellcheck source=properties/cli/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -23,50 +23,21 @@ variant lossy
 ring 16
 END
 
-expect_status 0 waitlab run load.scn --format json
-expect_json '[.variants[].name] == ["baseline", "<script>", "lossy"]'
-expect_json '.rules.exact.wrong_ns == 0 and .rules.reference.unknown_ns >= 0 and .judged_ns > 0'
-# Each copy also prepares its statements, in a transaction.
-expect_json '.variants[0] | .clients.requests + 4 == .trace.requests and .trace.lost.gaps == 0'
-expect_json '.variants[0].sampler.groups | any(.query == "<script>" and .wait == "Lock:transactionid"
-  and .state == "active" and .transaction and .type == "client-backend")'
-expect_json '.variants[0].sampler.groups | any(.state == "idle in transaction" and .query == null)'
-# Leaving a wait untimed changes the trace and nothing else.
-expect_json '.variants[0].clients == .variants[1].clients'
-expect_json '.variants[0].sampler == .variants[1].sampler'
-expect_json '.variants[1].trace.time.all.uncovered_ns > .variants[0].trace.time.all.uncovered_ns'
-expect_json '.variants[2].trace.lost.missing_records > 0'
-digest=$(jq -r .digest out)
-requests=$(jq '.variants[0].trace.requests' out)
-
-expect_status 0 waitlab run load.scn --trace load.csv --html load.html --perfetto load.json
-expect_text out "digest $digest"
-grep -Eq 'baseline +<script> +lossy' out || fail "the variants are not side by side"
-expect_text load.html '\u003cscript>'
-expect_text load.html 'client-backend: relation/normal/read'
-expect_text load.html 'client-backend: wal/normal/fsync'
-expect_text load.html '\u003cnot judged>'
-mv load.json out
-expect_json '.traceEvents | any(.name == "Extension:<script>") and any(.args.statement == "=1+1")'
-expect_status 0 waitlab explain load.csv --format json
-expect_json ".requests == $requests"
-expect_status 0 waitlab run load.scn --seed 1 --format json
-expect_json ".digest != \"$digest\""
-expect_status 0 waitlab run load.scn --variant baseline --explain
+expect_status 0 waitlab run load.scn --variant lossy,baseline --format json
+expect_json '[.variants[].name] == ["lossy", "baseline"]'
+expect_status 0 waitlab run load.scn --variant baseline --explain --trace load.csv --html load.html \
+  --perfetto load.json
 expect_text out 'Slowest requests'
-
-# A short scenario's pictures have the truth for every wait.
-expect_status 0 waitlab run "$corpus/ambiguities/a04-pipelined-parse.scn" --html a4.html --perfetto -
-expect_json '[.traceEvents[] | select(.name | startswith("WRONG: debit")) | .dur] == [4000]'
-expect_text a4.html '{"name":"reference","wrong_count":1,"wrong_ns":4000000,'
-if grep -q 'not judged' a4.html; then fail "a short run has waits that were not judged"; fi
+expect_text load.csv 'Lock,transactionid'
+expect_text load.html '"workload":'
+expect_text load.json '"name":"truth"'
 
 expect_refusal "there is no variant" waitlab run load.scn --variant nope
 expect_refusal "for one variant" waitlab run load.scn --explain
 expect_refusal "only one of" waitlab run load.scn --html - --trace -
 expect_refusal "load.scn" waitlab run load.scn --html load.scn
 expect_refusal "cannot be searched" waitlab explore load.scn --seeds 1..2
-expect_refusal "cannot be shrunk" waitlab shrink load.scn
+expect_refusal "or shrunk" waitlab shrink load.scn
 
 # refuses TEXT LINE...: the last line is the one that is blamed.
 refuses() {

@@ -1,11 +1,11 @@
-// sample_page REQUESTS OUT.html OUT.json
+// sample_page REQUESTS OUT.html
 //
-// Writes a page and a Perfetto trace with every optional part, for 16 backends that each serve
+// Writes a page with owners and I/O histograms, for 16 backends that each serve
 // REQUESTS requests of 10 records. Every 50th has a slow lock wait, which one rule gets wrong.
 #include <iostream>
 #include <random>
 
-#include "cli/files.h"
+#include "cli/outputs.h"
 #include "report/page/page.h"
 
 namespace waitlab::report {
@@ -39,8 +39,7 @@ void add_sample_backend(Trace& trace, int32_t pid, int request_count) {
   }
 }
 
-void write_sample(int request_count, const std::string& html_path,
-                  const std::string& perfetto_path) {
+void write_sample(int request_count, const std::string& html_path) {
   Trace trace;
   for (int32_t pid = 1; pid <= 16; ++pid) add_sample_backend(trace, pid, request_count);
   Recording recording = {.explained = build_explain_report(std::move(trace), 8'000'000),
@@ -60,7 +59,6 @@ void write_sample(int request_count, const std::string& html_path,
     }
   }
   cli::write_file(html_path, [&](std::ostream& out) { write_html(recording, kHostileName, out); });
-  cli::write_file(perfetto_path, [&](std::ostream& out) { write_perfetto(recording, out); });
 }
 
 }  // namespace
@@ -68,8 +66,8 @@ void write_sample(int request_count, const std::string& html_path,
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 4) throw std::invalid_argument("usage: sample_page REQUESTS OUT.html OUT.json");
-    waitlab::report::write_sample(std::stoi(argv[1]), argv[2], argv[3]);
+    if (argc != 3) throw std::invalid_argument("usage: sample_page REQUESTS OUT.html");
+    waitlab::report::write_sample(std::stoi(argv[1]), argv[2]);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

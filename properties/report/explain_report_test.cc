@@ -58,5 +58,24 @@ TEST(Perfetto, HasEveryRecordAndEverySlowRequest) {
   EXPECT_EQ(found, expected);
 }
 
+TEST(Perfetto, MarksAWrongChargeAndKeepsItsOwnerAsText) {
+  const std::string csv =
+      "seq,timestamp_ns,wait_event_type,wait_event,duration_us,query_id,depth\n"
+      "0,5000,IO,DataFileRead,4,0,0\n"
+      "1,9000,IO,DataFileRead,3,0,0\n";
+  const Recording recording = {
+      .explained = build_explain_report(parse_trace(csv, "test.csv"), kEightMs),
+      .lanes = {{{"truth"}, {{{1}, {1}}}}, {{"reference"}, {{{1}, {2, Judgement::kWrong}}}}},
+      .owners = {"", "debit (execute)", "</script>\""}};
+  std::ostringstream out;
+  write_perfetto(recording, out);
+  Document json = Document::parse(out.str());
+  Words slices;
+  for (Document& event : json["traceEvents"]) {
+    if (event["ph"] == "X" && event["dur"] == 3) slices.push_back(event["name"]);
+  }
+  EXPECT_EQ(slices, (Words{"IO:DataFileRead", "debit", "WRONG: </script>\""}));
+}
+
 }  // namespace
 }  // namespace waitlab::report

@@ -11,6 +11,23 @@ function table(columns, rows) {
   return element('table', {}, element('thead', {}, head), element('tbody', {}, ...body));
 }
 
+// The first rows, a button for the rest, and a sentence on how many more there are in all.
+// `what` completes "These are the 25 ...".
+function longTable(columns, rows, totalCount, what) {
+  const SHOWN_AT_FIRST = 25;
+  const holder = element('div');
+  const show = (count) => {
+    const more =
+        count < rows.length ? button(`List ${rows.length}`, () => show(rows.length)) : '';
+    const sentence = `These are the ${count} ${what} of ${formatCount(totalCount)}. `;
+    holder.replaceChildren(
+        element('div', {className: 'scroll'}, table(columns, rows.slice(0, count))),
+        count < totalCount ? note(sentence, more) : '');
+  };
+  show(Math.min(rows.length, SHOWN_AT_FIRST));
+  return holder;
+}
+
 // Each part has `from` and `size` as fractions of the bar, a `colour` and perhaps a `title`.
 function bar(parts) {
   return element('div', {className: 'bar'}, ...parts.map(({from, size, colour, title = ''}) =>

@@ -2,12 +2,14 @@
 'use strict';
 
 const data = JSON.parse(document.getElementById('data').textContent);
+const {summary} = data;
 
 // As Judgement in recording.h.
 const UNKNOWN = 1;
 const WRONG = 2;
 
-const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+const CLIENT_READ = 'Client:ClientRead';
+
 const byId = (id) => document.getElementById(id);
 
 function element(tag, {style, ...properties} = {}, ...children) {
@@ -16,6 +18,10 @@ function element(tag, {style, ...properties} = {}, ...children) {
   node.append(...children);
   return node;
 }
+
+const note = (...children) => element('p', {className: 'note'}, ...children);
+const button = (text, onclick) => element('button', {onclick}, text);
+const sumOf = (items, amount) => items.reduce((sum, item) => sum + amount(item), 0);
 
 function formatDuration(ns, digits = 3) {
   const rounded = Number(ns.toPrecision(digits));
@@ -28,44 +34,16 @@ const formatCount = (count) => count.toLocaleString('en-US');
 const countOf = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 const formatShare = (part, whole) => whole > 0 ? `${(100 * part / whole).toFixed(1)}%` : '-';
 
-function hashText(text) {
-  let hash = 0;
-  for (const letter of text) hash = Math.imul(hash ^ letter.codePointAt(0), 0x01000193) >>> 0;
-  return hash;
+// A moment of the trace: by the wall clock if that was recorded, in UTC as a server's log often is.
+function formatMoment(ns) {
+  const {clocks} = data.incident;
+  if (clocks.length === 0) return formatDuration(ns, 6);
+  const [atNs, unixUs] = clocks.findLast(([start]) => start <= ns) ?? clocks[0];
+  const moment = new Date(Math.floor((unixUs + (ns - atNs) / 1e3) / 1e3));
+  return moment.toISOString().replace('T', ' ').replace('Z', ' UTC');
 }
 
-// Events of one type share a family of colours, so that a glance tells locks from I/O.
-const WAIT_FAMILIES = new Map([
-  ['Lock', ['#c2417f', '#e58bb5', '#8a2a5a', '#d96a9c']],
-  ['LWLock', ['#d99a1b', '#edc65a', '#a36f0a', '#c7b23c']],
-  ['IO', ['#2f6fc4', '#3fb0c9', '#86aee8', '#1d4583', '#7566cc']],
-  ['IPC', ['#3a9a5c', '#84c795', '#23663b']],
-  ['Client', ['#c9ced6', '#a4acb8']],
-]);
-const OTHER_WAITS = ['#8d6e63', '#7b8f3a', '#9467bd', '#5f8a8b', '#b59a86'];
-const waitColours = new Map([['Client:ClientRead', '#c9ced6']]);
-const familyUse = new Map([['Client', 1]]);
-
-function waitColour(label) {
-  if (!waitColours.has(label)) {
-    const prefix = label.split(':')[0];
-    const type = WAIT_FAMILIES.has(prefix) ? prefix : '';
-    const family = WAIT_FAMILIES.get(type) ?? OTHER_WAITS;
-    const used = familyUse.get(type) ?? 0;
-    familyUse.set(type, used + 1);
-    waitColours.set(label, family[used % family.length]);
-  }
-  return waitColours.get(label);
-}
-
-// Pale, and never red, which is kept for wrong charges.
-const ownerColour = (owner) =>
-    owner.startsWith('<') ? '#e6e9ee' : `hsl(${50 + hashText(owner) % 240} 55% 80%)`;
-
-const keyed = (colour, text) =>
-    element('span', {className: 'keyed', title: text},
-            element('span', {className: 'swatch', style: {background: colour}}), text);
-const waitName = (label) => keyed(waitColour(label), label);
+const sqlBlock = (sql) => sql ? element('code', {className: 'sql'}, sql) : '';
 
 function showTooltip(event, lines) {
   const tooltip = byId('tooltip');
@@ -74,4 +52,8 @@ function showTooltip(event, lines) {
   const left = Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 20);
   const top = Math.min(event.clientY + 14, innerHeight - tooltip.offsetHeight - 4);
   Object.assign(tooltip.style, {left: `${Math.max(0, left)}px`, top: `${top}px`});
+}
+
+function hideTooltip() {
+  byId('tooltip').hidden = true;
 }

@@ -2,9 +2,12 @@
 #include <absl/strings/str_replace.h>
 
 #include <bit>
+#include <sstream>
 
 #include "report/json.h"
+#include "report/page/incident.h"
 #include "report/page/page.h"
+#include "report/page/steps.h"
 #include "report/page/timeline.h"
 
 namespace waitlab::report {
@@ -67,25 +70,41 @@ Json lane_json(const OwnerLane& lane) {
           {"unknown_ns", lane.unknown_ns}};
 }
 
-}  // namespace
+Json workload_json(const WorkloadReport& report) {
+  const VariantReport& shown = report.variants.front();
+  const auto exact_json = [&](const WaitProfile& it) -> Json {
+    return {
+        {"wait", shown.names[it.name].label()}, {"total_ns", it.total_ns}, {"slow_ns", it.slow_ns}};
+  };
+  return {{"clients_requests", shown.clients.request_count},
+          {"clients_slow", shown.clients.slow_count},
+          {"two_counts", kWhyTwoCounts},
+          {"sampler", sampler_json(shown.sampler)},
+          {"exact", json_list(shown.explanation.waits, exact_json)},
+          {"table",
+           json_list(variant_table(report.variants), [](const Cells& row) { return Json(row); })}};
+}
 
-void write_html(const Recording& recording, const std::string& title, std::ostream& out) {
+// `data` has the title, the failures and whatever else the recording does not know.
+void write_page(const Recording& recording, Json data, std::ostream& out) {
   const Trace& trace = recording.explained.trace;
   const Explanation& explanation = recording.explained.explanation;
   const std::vector<Histogram> waits = wait_histograms(trace);
   const ExplanationLimits limits = {
-      .slowest = 25, .steps = 40, .entries = 40, .origin_ns = trace_span(trace).begin_ns};
-  Json data = {
-      {"title", title},
-      {"size", describe_size(trace)},
-      {"loss", describe_loss(explanation)},
-      {"summary", explanation_json(recording.explained, limits)},
-      {"statement_count", explanation.statements.size()},
-      {"latency_histogram", histogram_json(latency_histogram(explanation.log.requests))},
-      {"io_histograms", json_list(recording.io_histograms, histogram_json)},
-      {"wait_event_count", waits.size()},
-      {"wait_histograms", json_list(first_items(waits, kWaitHistogramsMax), histogram_json)},
-      {"lanes", json_list(recording.lanes, lane_json)}};
+      .slowest = kListedMax, .steps = 40, .entries = 40, .origin_ns = trace_span(trace).begin_ns};
+  std::ostringstream loss;
+  print_completeness(recording.explained, loss);
+  data.update(
+      {{"size", describe_size(trace)},
+       {"loss", loss.str()},
+       {"summary", explanation_json(recording.explained, limits)},
+       {"incident", incident_json(recording.explained, limits.origin_ns)},
+       {"statement_count", explanation.statements.size()},
+       {"latency_histogram", histogram_json(latency_histogram(explanation.log.requests))},
+       {"io_histograms", json_list(recording.io_histograms, histogram_json)},
+       {"wait_event_count", waits.size()},
+       {"wait_histograms", json_list(first_items(waits, kWaitHistogramsMax), histogram_json)},
+       {"lanes", json_list(recording.lanes, lane_json)}});
 
   // Long or countless names can make a record many times its usual size.
   for (size_t budget = kRecordBudget;; budget /= 2) {
@@ -97,6 +116,41 @@ void write_html(const Recording& recording, const std::string& title, std::ostre
     out << kPageBeforeData << text << kPageAfterData;
     return;
   }
+}
+
+}  // namespace
+
+void write_html(const Recording& recording, const std::string& title, std::ostream& out) {
+  write_page(recording, {{"title", title}, {"failures", Json::array()}}, out);
+}
+
+void write_html(const RunReport& report, const std::string& title, const std::string& scenario,
+                std::ostream& out) {
+  std::vector<Violation> violations = report.findings.violations();
+  for (const auto& [expected, found] : report.unmet) {
+    violations.push_back(
+        {"expectation", absl::StrFormat("expected\n%sbut found\n%s", expected, found)});
+  }
+  write_page(report.recording,
+             {{"title", title},
+              {"failures", json_list(violations, violation_json)},
+              {"scenario", scenario},
+              {"steps", steps_json(report.steps)}},
+             out);
+}
+
+void write_html(const Violation& violation, const std::string& title, const std::string& scenario,
+                std::ostream& out) {
+  const Json failures = Json::array({violation_json(violation)});
+  write_page({}, {{"title", title}, {"failures", failures}, {"scenario", scenario}}, out);
+}
+
+void write_html(const WorkloadReport& report, const std::string& title, std::ostream& out) {
+  write_page(report.recording.value(),
+             {{"title", title + ", " + report.variants.front().name},
+              {"failures", failures_json(report.variants)},
+              {"workload", workload_json(report)}},
+             out);
 }
 
 }  // namespace waitlab::report

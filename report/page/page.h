@@ -1,7 +1,7 @@
 // Pictures of a trace: a self-contained HTML page, and a trace for the Perfetto viewer.
 #pragma once
 
-#include "report/recording.h"
+#include "report/workload_report.h"
 
 namespace waitlab::report {
 
@@ -10,6 +10,17 @@ inline constexpr size_t kPageBytesMax = 9'000'000;
 // Every figure covers the whole trace. To stay within kPageBytesMax, the timeline of a large trace
 // has single records only around wrong charges and the slowest requests, and the page says so.
 void write_html(const Recording& recording, const std::string& title, std::ostream& out);
+
+// Also with its failure, its steps and the text of its scenario.
+void write_html(const RunReport& report, const std::string& title, const std::string& scenario,
+                std::ostream& out);
+
+// For a run that crashed or hung, and so has no other report.
+void write_html(const Violation& violation, const std::string& title, const std::string& scenario,
+                std::ostream& out);
+
+// Also with its sampler and all its variants. REQUIRES: the report has a recording.
+void write_html(const WorkloadReport& report, const std::string& title, std::ostream& out);
 
 // Every record, in the Trace Event JSON format.
 void write_perfetto(const Recording& recording, std::ostream& out);

@@ -1,13 +1,18 @@
 // Fills the page's sections from the data, and hides those that have nothing to show.
 'use strict';
 
-const {summary} = data;
-
 function showFinding() {
   document.title = `${data.title} - waitlab`;
   byId('title').textContent = data.title;
+  for (const {invariant, variant, detail} of data.failures) {
+    const what = `FAILED ${invariant}${variant ? ` in ${variant}` : ''}: `;
+    byId('failures').append(element('p', {}, element('span', {className: 'wrong'}, what), detail));
+  }
+  if (BACKENDS.length === 0 && data.failures.length > 0) return;
+  const from = data.incident.clocks.length === 0 ? '' : ` from ${formatMoment(0)}`;
   byId('extent').textContent =
-      `${data.size}, ${formatDuration(data.timeline.span_ns)}. ${data.loss}`;
+      `${data.size}, ${formatDuration(data.timeline.span_ns)}${from}. ${data.loss}`;
+  if (summary.requests === 0 && data.failures.length > 0) return;
   const causes = [...Object.entries(summary.dominant),
                   ['Time that no wait covers', summary.mostly_uncovered]];
   const [cause, count] = causes.sort((a, b) => b[1] - a[1])[0];
@@ -15,6 +20,10 @@ function showFinding() {
       `${formatCount(summary.slow)} of ${countOf(summary.requests, 'request')} took over ` +
       `${formatDuration(summary.over_ns, 12)}.` +
       (count > 0 ? ` ${cause} dominates ${formatCount(count)} of them.` : '');
+  const {stuck, stuck_count: stuckCount} = data.incident;
+  if (stuckCount === 0) return;
+  byId('finding').append(` Still stuck: ${countOf(stuckCount, 'request')}, for up to ` +
+                         `${formatDuration(lengthOf(stuck[0]))} so far.`);
 }
 
 function showProfile() {
@@ -27,10 +36,10 @@ function showProfile() {
   const unlisted = (time, key) =>
       summary.profile.reduce((rest, wait) => rest - wait[key], time.server_ns + time.client_ns);
   if (unlisted(all, 'total_ns') > 0) {
-    rows.push(row('(other waits)', COLOURS.faint, 0,
+    rows.push(row('(other waits)', themed('rule'), 0,
                   unlisted(slow, 'slow_ns'), unlisted(all, 'total_ns')));
   }
-  rows.push(row('(uncovered)', COLOURS.faint, summary.mostly_uncovered,
+  rows.push(row('(uncovered)', themed('uncovered'), summary.mostly_uncovered,
                 slow.uncovered_ns, all.uncovered_ns));
   byId('profile').append(table(
       [['wait'], ['dominates', 'number'], ['slow requests', 'wide'], ['all requests', 'wide']],
@@ -43,9 +52,9 @@ function showLatency() {
     byId('percentiles').append(
         element('div', {}, element('dt', {}, name), element('dd', {}, value)));
   }
-  const colourOf = (lower) => lower >= summary.over_ns ? COLOURS.slow : COLOURS.accent;
+  const colourOf = (lower) => themed(lower >= summary.over_ns ? 'slow' : 'accent');
   byId('latency').append(
-      histogram(data.latency_histogram.bins, colourOf, {logarithmic: true, labelCount: 7}));
+      histogram(data.latency_histogram.bins, colourOf, {logarithmic: true, labelCount: 5}));
   const {all, idle_ns: idleNs} = summary.time;
   byId('time-split').textContent =
       'Both axes are logarithmic; orange bins hold only slow requests. Requests spent ' +
@@ -53,47 +62,68 @@ function showLatency() {
       `awaiting the client inside a transaction. Backends were idle for ${formatDuration(idleNs)}.`;
 }
 
-function showTimelineKey() {
+function timelineNotes() {
   const {complete, backend_count: backendCount, slice_ns: sliceNs} = data.timeline;
-  byId('legend').append(keyed(COLOURS.slow, 'slow request'), keyed('#9db7dd', 'other request'),
-                        keyed(COLOURS.ink, 'marker'),
-                        ...data.wait_histograms.map(({title}) => waitName(title)));
-  const kept =
-      timeline.backends.reduce((sum, one) => sum + one.waits.length + one.markers.length, 0);
-  const notes = [];
-  if (timeline.backends.length < backendCount) {
-    notes.push(`Only ${timeline.backends.length} of ${formatCount(backendCount)} backends are ` +
-               'drawn, those with the slowest requests first.');
-  }
-  notes.push(complete ? 'Every record of these backends is here.' :
-      `To keep the page small, it holds single records only around the slowest requests and any ` +
-      `wrong charges (${formatCount(kept)} records). Elsewhere each bar summarises ` +
-      `${formatDuration(sliceNs)}: the server wait with the most time, as tall as its share. ` +
-      'All other figures cover the whole trace; --perfetto exports every record.');
-  const marked = timeline.backends.flatMap((one) => one.requests).filter(({slow}) => slow).length;
-  if (marked < summary.slow) notes.push(`Only ${countOf(marked, 'slow request')} are marked.`);
-  byId('timeline-note').textContent = notes.join(' ');
+  const kept = sumOf(BACKENDS, (one) => one.waits.length + one.markers.length);
+  const lost = sumOf(BACKENDS.flatMap((one) => one.lost), ({count}) => count);
+  const marked = timeline.slowRequests.length;
+  const whole = lost > 0 ? 'Every record that the rings kept is here.' :
+                           'Every record of these backends is here.';
+  return [
+    BACKENDS.length < backendCount &&
+        `Only ${BACKENDS.length} of ${formatCount(backendCount)} backends are drawn, those with ` +
+        'the slowest requests first.',
+    lost > 0 && `These backends lost ${countOf(lost, 'record')}, where the timeline is striped.`,
+    complete ? whole :
+        'To keep the page small, it holds single records only around the slowest requests and ' +
+        `the longest wrong charges (${formatCount(kept)} records). Elsewhere a bar summarises ` +
+        `${formatDuration(sliceNs)}: the server wait with the most time, as tall as its share. ` +
+        'All other figures cover the whole trace; --perfetto exports every record.',
+    marked < summary.slow &&
+        `Only ${formatCount(marked)} of ${countOf(summary.slow, 'slow request')} are marked.`,
+  ];
 }
 
-const backendName = (pid) => timeline.backends.find((one) => one.pid === pid)?.name ?? `pid ${pid}`;
-const revealButton = (pid, start, end) =>
-    element('button', {onclick: () => timeline.reveal(pid, start, end)}, 'Show');
+function showTimelineKey() {
+  const EVENTS_MAX = 60;
+  const stripes = 'repeating-linear-gradient(-45deg, var(--wrong) 0 1px, transparent 1px 4px)';
+  const drawn = BACKENDS.flatMap((one) => [...one.waits, ...one.slices]).map(({name}) => name);
+  const events = [...new Set([...data.wait_histograms.map(({title}) => title), ...drawn])]
+      .filter((name) => name !== '');
+  byId('legend').append(
+      keyed(themed('slow'), 'slow request'), keyed(themed('request'), 'other request'),
+      keyed(themed('ink'), 'marker'), keyed(themed('uncovered'), 'uncovered: no wait'),
+      BACKENDS.some(({lost}) => lost.length > 0) ? keyed(stripes, 'lost records') : '',
+      ...events.slice(0, EVENTS_MAX).map(waitName),
+      events.length > EVENTS_MAX ? `and ${formatCount(events.length - EVENTS_MAX)} more` : '');
+  byId('timeline-note').textContent = timelineNotes().filter(Boolean).join(' ');
+  timeline.draw();
+}
+
+function showButton(selection) {
+  const show = button('Show', () => timeline.reveal(selection));
+  Object.assign(show.dataset, {selects: selectionKey(selection)});
+  return show;
+}
 
 function showWrongCharges() {
-  const flawed = data.lanes.filter((lane) => lane.wrong_count > 0 || lane.unknown_ns > 0);
-  const scores = flawed.map((lane) =>
-      `${lane.name}: ${countOf(lane.wrong_count, 'wait')} wrong ` +
+  const scores = data.lanes.slice(1).map((lane) =>
+      `${lane.name} rule: ${countOf(lane.wrong_count, 'wait')} wrong ` +
       `(${formatDuration(lane.wrong_ns)}), ${formatDuration(lane.unknown_ns)} unattributed.`);
-  byId('scores').textContent = scores.join(' ') || 'No charge is wrong or unattributed.';
-  if (data.timeline.longest_wrong.length === 0) return;
-  const charges = data.timeline.longest_wrong;
+  byId('scores').textContent = scores.join(' ');
+  const {judged_count: judged, wait_count: all, wrong_count: wrong, longest_wrong: charges} =
+      data.timeline;
+  byId('judged').textContent = judged === all ?
+      `All ${countOf(all, 'wait')} of the trace were checked against the truth.` :
+      `Only ${formatCount(judged)} of the trace's ${countOf(all, 'wait')} were checked against ` +
+      'the truth. The timeline shows the others as <not judged>.';
+  if (charges.length === 0) return;
   const rows = charges.map(({pid, wait, end_ns: end, duration_ns: duration, answers}) => [
-    revealButton(pid, end - duration, end), backendName(pid), waitName(wait),
-    formatDuration(duration),
-    ...answers.map(({owner, mark}) =>
-        element('span', {className: mark === WRONG ? 'wrong' : ''}, owner))]);
-  byId('wrong').append(table([[''], ['backend'], ['longest wrong waits'], ['duration', 'number'],
-                              ...data.lanes.map(({name}) => [name])], rows));
+    showButton({pid, start: end - duration, end, kind: 'stretch'}), backendName(pid, end),
+    waitName(wait), formatDuration(duration), ...answers.map(answerCell)]);
+  const columns = [['', 'tight'], ['backend'], ['wait'], ['duration', 'number'],
+                   ...data.lanes.map(({name}) => [name])];
+  byId('wrong').append(longTable(columns, rows, wrong, 'longest wrongly charged waits'));
 }
 
 function showSlowest() {
@@ -109,28 +139,33 @@ function showSlowest() {
     }));
     const omitted =
         request.waits_omitted > 0 ? ` or in ${countOf(request.waits_omitted, 'shorter wait')}` : '';
-    const rest =
-        {from: 0, size: latency / longest, colour: COLOURS.faint, title: `uncovered${omitted}`};
-    return [revealButton(pid, start, start + latency), formatDuration(latency),
-            backendName(pid) + (request.aborted ? ', aborted' : ''),
-            request.dominant ? waitName(request.dominant) : 'none', bar([rest, ...parts])];
+    const rest = {from: 0, size: latency / longest, colour: themed('uncovered'),
+                  title: `uncovered${omitted}`};
+    const who = backendName(pid, start + latency) + (request.aborted ? ', aborted' : '');
+    return [showButton({pid, start, end: start + latency, kind: 'request'}),
+            formatDuration(latency), element('span', {}, who, sqlBlock(request.sql)),
+            formatMoment(start), request.dominant ? waitName(request.dominant) : 'none',
+            bar([rest, ...parts])];
   });
-  byId('slowest').append(table(
-      [[''], ['latency', 'number'], ['backend'], ['dominant wait'], ['wait by wait', 'wide']],
-      rows));
+  const columns = [['', 'tight'], ['latency', 'number'], ['backend'], ['at'], ['dominant wait'],
+                   ['wait by wait', 'wide']];
+  byId('slowest').append(longTable(columns, rows, summary.requests, 'slowest requests'));
 }
 
 function showStatements() {
   const rows = summary.statements.flatMap((statement) => {
     const runs = statement.executions;
-    const head =
-        [statement.name + (statement.failed ? ' (failed)' : ''), runs ? formatCount(runs) : ''];
+    const name = statement.name + (statement.failed ? ' (failed)' : '');
+    const sql = statement.sql === statement.name ? '' : sqlBlock(statement.sql);
+    const head = [element('span', {}, name, sql), runs ? formatCount(runs) : ''];
     const lines = statement.waits.map(({wait, calls, total_ns: total}) => [
       waitName(wait), formatCount(calls), runs ? (calls / runs).toFixed(2) : '',
       formatDuration(total / calls), formatDuration(total)]);
+    const unlisted = statement.wait_ns - sumOf(statement.waits, (wait) => wait.total_ns);
+    if (unlisted > 0) lines.push(['(other waits)', '', '', '', formatDuration(unlisted)]);
     if ('uncovered_ns' in statement) {
       const uncovered = formatDuration(statement.uncovered_ns);
-      lines.push([keyed(COLOURS.faint, '(uncovered)'), '', '', '', uncovered]);
+      lines.push([keyed(themed('uncovered'), '(uncovered)'), '', '', '', uncovered]);
     }
     return (lines.length > 0 ? lines : [[]])
         .map((line, index) => [...(index === 0 ? head : ['', '']), ...line]);
@@ -154,17 +189,25 @@ function showWaitHistograms() {
 
 function showIoHistograms() {
   byId('io-histograms').append(
-      ...data.io_histograms.map((one) => histogramFigure(one, COLOURS.accent)));
+      ...data.io_histograms.map((one) => histogramFigure(one, themed('accent'))));
 }
 
 // The events with the most time choose their colours first.
 data.wait_histograms.forEach(({title}) => waitColour(title));
-const timeline = new Timeline();
+const timeline = new Timeline(showSelection);
+setUpTheme(() => timeline.drawSoon());
 showFinding();
+if (data.workload) showTwoCounts();
 for (const [name, hasContent, show] of [
+  ['steps', data.steps?.rows.length > 0, showSteps],
+  ['scenario', data.scenario, () => byId('scenario').append(data.scenario)],
+  ['stuck', data.incident.stuck_count > 0, showStuck],
+  ['blockers', data.incident.blocker_count > 0, showBlockers],
+  ['sampler', data.workload?.sampler.samples > 0, showSampler],
+  ['variants', data.workload, showVariants],
   ['profile', summary.requests > 0, showProfile],
   ['latency', summary.requests > 0, showLatency],
-  ['timeline', timeline.backends.length > 0, showTimelineKey],
+  ['timeline', BACKENDS.length > 0, showTimelineKey],
   ['rules', data.lanes.length > 0, showWrongCharges],
   ['slowest', summary.slowest.length > 0, showSlowest],
   ['statements', summary.statements.length > 0, showStatements],

@@ -1,4 +1,4 @@
-// The timeline's viewport: its axis, zooming, dragging and pointing.
+// The timeline's viewport: its axis, zooming, dragging, pointing and selecting.
 'use strict';
 
 class Timeline {
@@ -6,26 +6,31 @@ class Timeline {
   static AXIS_HEIGHT = 20;
   static SHORTEST_VIEW_NS = 200;
 
-  constructor() {
+  // `onSelect` is told of each selection, {pid, start, end, kind}, or of null.
+  constructor(onSelect) {
     this.canvas = byId('timeline');
     this.span = Math.max(data.timeline.span_ns, Timeline.SHORTEST_VIEW_NS);
-    this.windows = data.timeline.windows.map(([start, end]) => ({start, end}));
-    this.backends = data.timeline.backends.map(unpackBackend);
     this.from = 0;
     this.to = this.span;
+    this.selection = null;
+    this.onSelect = onSelect;
     this.drawPending = false;
+    this.slowRequests = BACKENDS
+        .flatMap(({pid, requests}) => requests.map((one) => ({...one, pid})))
+        .filter(({slow}) => slow)
+        .sort((a, b) => a.start - b.start);
     // The canvas is only as tall as what can be seen, and stays in place while this scrolls.
-    const height = this.backends.length * BAND_HEIGHT;
+    const height = BACKENDS.length * BAND_HEIGHT;
     this.canvas.before(element('div', {style: {height: `${height}px`, float: 'left', width: '0'}}));
     Object.assign(this.canvas.style,
-                  {position: 'sticky', top: '0', height: `min(${height}px, 70vh)`});
-    this.listen();
-    this.draw();
+                  {position: 'sticky', top: '0', height: `min(${height}px, 55vh)`});
+    this.listenToPointer();
+    this.listenToKeys();
   }
 
   view() {
     const {from, to} = this;
-    const left = Timeline.GUTTER;
+    const left = Math.min(Timeline.GUTTER, Math.floor(this.canvas.clientWidth / 5));
     const right = Math.max(this.canvas.clientWidth, left + 1);
     const scale = (right - left) / (to - from);
     return {
@@ -34,8 +39,7 @@ class Timeline {
       time: (x) => from + (x - left) / scale,
       // From afar, the few places with single records would pass for a pattern in the trace.
       showsRecords: data.timeline.complete || data.timeline.slice_ns * scale > 4 ||
-          overlapping(this.windows, from, to).some(({start, end}) => (end - start) * scale > 200),
-      windows: overlapping(this.windows, from, to),
+          overlapping(WINDOWS, from, to).some(({start, end}) => (end - start) * scale > 200),
     };
   }
 
@@ -46,13 +50,31 @@ class Timeline {
     this.drawSoon();
   }
 
-  // Brings one stretch of one backend into view.
-  reveal(pid, start, end) {
+  select(selection) {
+    this.selection = selection;
+    this.onSelect(selection);
+    this.drawSoon();
+  }
+
+  // Selects one stretch of one backend, and brings it into view.
+  reveal(selection) {
+    const {pid, start, end} = selection;
     const margin = (end - start) / 4;
+    this.select(selection);
     this.show(start - margin, end + margin);
-    const index = this.backends.findIndex((backend) => backend.pid === pid);
+    const index = BACKENDS.indexOf(backendWith(pid, end));
     byId('tracks').scrollTop = (index + 0.5) * BAND_HEIGHT - this.canvas.clientHeight / 2;
-    byId('timeline-section').scrollIntoView({block: 'nearest'});
+    byId('timeline-section').scrollIntoView();
+    this.canvas.focus({preventScroll: true});
+  }
+
+  // In order of time: from the selection, or else from the view's edge.
+  revealSlow(direction) {
+    const all = direction > 0 ? this.slowRequests : [...this.slowRequests].reverse();
+    const {pid, start = direction > 0 ? this.from : this.to} = this.selection ?? {};
+    const at = all.findIndex((one) => one.pid === pid && one.start === start);
+    const next = at >= 0 ? all[at + 1] : all.find((one) => (one.start - start) * direction >= 0);
+    if (next) this.reveal({...next, kind: 'request'});
   }
 
   zoom(factor, centre = (this.from + this.to) / 2) {
@@ -61,16 +83,18 @@ class Timeline {
   }
 
   move(pixels) {
-    const shift = this.view().time(Timeline.GUTTER + pixels) - this.from;
+    const view = this.view();
+    const shift = view.time(view.left + pixels) - this.from;
     this.show(this.from + shift, this.to + shift);
   }
 
-  listen() {
+  listenToPointer() {
     const {canvas} = this;
     byId('zoom-in').onclick = () => this.zoom(0.4);
     byId('zoom-out').onclick = () => this.zoom(2.5);
     byId('zoom-all').onclick = () => this.show(0, this.span);
     byId('tracks').onscroll = () => this.drawSoon();
+    addEventListener('scroll', hideTooltip);
     new ResizeObserver(() => this.drawSoon()).observe(canvas);
     canvas.ondblclick = (event) => this.zoom(0.25, this.view().time(event.offsetX));
     canvas.addEventListener('wheel', (event) => {
@@ -83,31 +107,66 @@ class Timeline {
       }
       event.preventDefault();
     }, {passive: false});
-    canvas.onkeydown = (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.key === '+' || event.key === '=') this.zoom(0.5);
-      if (event.key === '-') this.zoom(2);
-      if (event.key === 'ArrowLeft') this.move(-80);
-      if (event.key === 'ArrowRight') this.move(80);
+    let draggedPixels = 0;
+    canvas.onpointerdown = (event) => {
+      draggedPixels = 0;
+      canvas.setPointerCapture(event.pointerId);
     };
-    canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-    canvas.onpointerleave = (event) => showTooltip(event, []);
+    canvas.onpointerleave = hideTooltip;
     canvas.onpointermove = (event) => {
-      if (event.buttons === 1) this.move(-event.movementX);
-      showTooltip(event, event.buttons === 0 ? this.describe(event.offsetX, event.offsetY) : []);
+      if (event.buttons === 1) {
+        draggedPixels += Math.abs(event.movementX);
+        this.move(-event.movementX);
+        return;
+      }
+      const {kind, item} = this.boxUnder(event);
+      showTooltip(event, kind ? DESCRIBE[kind](item) : []);
+    };
+    canvas.onclick = (event) => {
+      if (draggedPixels <= 3) this.selectBox(this.boxUnder(event));
     };
   }
 
-  describe(x, canvasY) {
-    const y = canvasY + byId('tracks').scrollTop;
-    const backend = this.backends[Math.floor(y / BAND_HEIGHT)];
-    if (!backend || x < Timeline.GUTTER) return [];
-    const view = this.view();
-    return describePoint(view, backend, view.time(x), y % BAND_HEIGHT);
+  listenToKeys() {
+    const actions = new Map([
+      ['+', () => this.zoom(0.5)],
+      ['=', () => this.zoom(0.5)],
+      ['-', () => this.zoom(2)],
+      ['0', () => this.show(0, this.span)],
+      ['ArrowLeft', () => this.move(-80)],
+      ['ArrowRight', () => this.move(80)],
+      ['ArrowUp', () => byId('tracks').scrollBy(0, -BAND_HEIGHT)],
+      ['ArrowDown', () => byId('tracks').scrollBy(0, BAND_HEIGHT)],
+      ['n', () => this.revealSlow(1)],
+      ['p', () => this.revealSlow(-1)],
+      ['Escape', () => this.select(null)],
+    ]);
+    byId('timeline-section').onkeydown = (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey || !actions.has(event.key)) return;
+      event.preventDefault();
+      actions.get(event.key)();
+    };
   }
 
+  boxUnder({clientX, clientY}) {
+    if (this.drawPending) this.draw();
+    const {left, top} = this.canvas.getBoundingClientRect();
+    return this.tracks.boxAt(clientX - left, clientY - top) ?? {};
+  }
+
+  // A click inside a request selects all of it.
+  selectBox({kind, item, backend}) {
+    if (!['request', 'wait', 'uncovered'].includes(kind)) return this.select(null);
+    const request = overlapping(backend.requests, item.start, item.end)
+        .find(({start, end}) => start <= item.start && item.end <= end);
+    const {start, end} = request ?? item;
+    return this.select({pid: backend.pid, start, end, kind: request ? 'request' : 'stretch'});
+  }
+
+  // Whatever lay under the pointer may be about to move.
   drawSoon() {
-    if (!this.drawPending) requestAnimationFrame(() => this.draw());
+    hideTooltip();
+    if (!this.drawPending) requestAnimationFrame(() => this.drawPending && this.draw());
     this.drawPending = true;
   }
 
@@ -115,12 +174,14 @@ class Timeline {
     this.drawPending = false;
     const view = this.view();
     const height = this.canvas.clientHeight;
-    const context = Timeline.clear(this.canvas, view.right, height);
-    this.backends.forEach((backend, index) => {
-      const top = index * BAND_HEIGHT - byId('tracks').scrollTop;
-      if (top > -BAND_HEIGHT && top < height) drawBackend(context, view, backend, top);
+    this.tracks = new Tracks(Timeline.clear(this.canvas, view.right, height), view);
+    BACKENDS.forEach((backend, index) => {
+      const top = index * BAND_HEIGHT - Math.round(byId('tracks').scrollTop);
+      if (top > -BAND_HEIGHT && top < height) this.tracks.drawBackend(backend, top, this.selection);
     });
     Timeline.drawAxis(view);
+    byId('in-view').textContent =
+        `In view: ${formatDuration(view.to - view.from)} from ${formatMoment(view.from)}.`;
   }
 
   static clear(canvas, width, height) {
@@ -141,7 +202,7 @@ class Timeline {
     const power = 10 ** Math.floor(Math.log10(wanted));
     const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= wanted);
     const digits = Math.min(15, Math.max(3, Math.ceil(Math.log10(view.to / step)) + 1));
-    context.fillStyle = COLOURS.faint;
+    context.fillStyle = resolve(themed('faint'));
     for (let tick = Math.ceil(view.from / step); tick * step <= view.to; ++tick) {
       const x = view.x(tick * step);
       const label = formatDuration(tick * step, digits);

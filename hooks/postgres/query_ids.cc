@@ -30,7 +30,7 @@ int64_t utility_query_id(const PlannedStmt& statement, [[maybe_unused]] const ch
   return static_cast<int64_t>(query->queryId);
 }
 
-int64_t query_id_of_bind() {
+[[gnu::noinline]] int64_t query_id_of_bind() {
   if (debug_query_string == nullptr || CacheMemoryContext == nullptr) return 0;
   // Only a Bind shows a prepared statement's own copy of its text, which names that one's context.
   for (MemoryContext it = CacheMemoryContext->firstchild; it != nullptr; it = it->nextchild) {

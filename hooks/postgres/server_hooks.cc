@@ -188,7 +188,7 @@ void on_statement_freed(void* address) {
     if (this_process.is_tracing()) {
       this_process.on_reply({.kind = WAITLAB_REPLY,
                              .reply = type,
-                             .query_id = 0,
+                             .query_id = type == 'E' ? query_id_of_bind() : 0,
                              .address = type == '1' ? watch_parsed_statement() : 0});
     }
     if (am_walsender) on_replication_reply(type);

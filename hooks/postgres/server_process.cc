@@ -61,7 +61,6 @@ void ServerProcess::set_setting(waitlab_level level) {
   wake_server_hooks();
   if (level == WAITLAB_TRACE) {
     shared.recording->sweep(slot_of(MyProc));
-    worker_began_ = false;
   } else if (keeps_trace) {
     recorder_->leave_ring();
   }
@@ -178,7 +177,7 @@ void ServerProcess::on_transaction_end(waitlab_signal_kind kind, bool is_inside_
   state_.leader_pid = MyProc->lockGroupLeader->pid;
   state_.leader_slot = slot_of(MyProc->lockGroupLeader);
   // A worker enters parallel mode as the last step before its job.
-  if (!is_tracing() || InitializingParallelWorker || !IsInParallelMode()) return;
+  if (InitializingParallelWorker || !IsInParallelMode()) return;
   worker_began_ = true;
   recorder_->observe({.kind = WAITLAB_WORKER_BEGAN});
 }

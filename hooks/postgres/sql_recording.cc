@@ -112,9 +112,10 @@ void add_open_request(const PGPROC& process) {
   Activity activity;
   if (&process == MyProc || process.pid == 0 || !read_activity(process, activity)) return;
   const bool is_worker = process.lockGroupLeader != nullptr && process.lockGroupLeader != &process;
-  if (activity.transaction_start == 0 || is_worker) return;
+  if (is_worker) return;
   const std::optional<Record> wait = shared.posts[slot_of(&process)].wait_of(activity.pid);
   if (wait) reader->text.add_unfinished_wait(activity.pid, *wait);
+  if (activity.transaction_start == 0) return;
   NoteLine note("open");
   note.add("pid", activity.pid).add("since_ns", as_clock_ns(activity.transaction_start));
   note.add("at_ns", platform::now_ns());

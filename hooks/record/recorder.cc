@@ -188,6 +188,7 @@ void Recorder::observe(const waitlab_signal& signal) {
   if (signal.kind == WAITLAB_ANALYZED || starts_executor) safe_point();
   wait_point_.guarded([&] {
     const auto marker = reference_markers_.on_signal(signal, state_, ring_ != nullptr);
+    if (signal.kind == WAITLAB_WORKER_BEGAN) scopes_.on_worker_began();
     if (ring_ != nullptr) trace_signal(signal, marker);
     if (level_ != WAITLAB_OFF) count_transaction(signal.kind);
   });

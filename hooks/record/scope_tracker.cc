@@ -16,7 +16,7 @@ void ScopeTracker::start_new_ring(uint32_t frame_count) {
   begin_next_message();
   frame_count_ = frame_count;
   cleanup_frame_ = 0;
-  between_messages_ = {in_worker ? Scope::kUnknown : Scope::kBackground};
+  between_messages_ = {in_worker || is_at_workers_job_ ? Scope::kUnknown : Scope::kBackground};
   outermost_frame_ = state_.serving ? Context{} : between_messages_;
   last_execution_ = in_transaction ? Context{} : kNoExecution;
   error_position_ = kNoLink;

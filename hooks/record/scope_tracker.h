@@ -55,6 +55,8 @@ class ScopeTracker {
   void on_statement_dropped(uintptr_t address);
   std::optional<Boundary> on_reply(const waitlab_signal& signal, int64_t position);
   std::optional<Boundary> on_session_end(int64_t position);
+  // The one signal that it must be given even without a ring.
+  void on_worker_began() { is_at_workers_job_ = true; }
   void on_worker_start(int64_t position) { between_messages_ = {Scope::kWorker, position}; }
   [[nodiscard]] bool worker_has_started() const {
     return between_messages_.scope == Scope::kWorker;
@@ -123,6 +125,7 @@ class ScopeTracker {
   std::optional<Running> running_;
   int64_t error_position_ = kNoLink;  // From an ErrorResponse to the next ReadyForQuery.
 
+  bool is_at_workers_job_ = false;
   bool some_portals_unlisted_ = false;
   PortalList portals_;
   StatementList statements_;

@@ -72,6 +72,21 @@ answer attribute
 expect_status 0 waitlab explain trace.csv
 expect_text out compute_query_id
 
+begin_case "a prepared statement that times out in its Bind is named"
+drive 'P s SELECT * FROM t' 'B s' 'E' S "Q SET statement_timeout = '300ms'" send \
+  '! touch prepared; until [ -e locked ]; do sleep 0.05; done' 'B s' 'E' S >error &
+driver=$!
+until [[ -e prepared ]]; do sleep 0.05; done
+hold 'LOCK t'
+touch locked
+wait "$driver"
+expect_text error "statement timeout"
+release
+answer attribute
+# shellcheck disable=SC2016 # That is jq's variable.
+expect_json '.executions[0].query_id as $id | $id != "0" and any(.statements[]; .query_id == $id
+  and .name == "query " + $id and .failed and any(.waits[]; .wait == "Lock:relation" and .total_ns >= 2e8))'
+
 begin_case "a wait before a request's first marker is part of the request"
 hold 'LOCK t'
 drive 'Q SELECT 1' 'Q SELECT * FROM t' &

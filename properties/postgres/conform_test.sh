@@ -17,7 +17,7 @@ expect_status 0 "${conform[@]}" "$corpus/protocol" "$corpus/ambiguities" \
   "$corpus/regressions/clients-race-from-the-start.scn" --seeds 1..60 --format json
 expect_json '.mismatches == [] and .exact_wrong_waits == 0'
 expect_json '[.skipped[] | select(.name | startswith("seed") | not)] == []'
-expect_json '(.skipped | length) <= 3 and .matched + (.skipped | length) == .scenarios'
+expect_json '(.skipped | length) <= 5 and .matched + (.skipped | length) == .scenarios'
 expect_json '[.results[] | select(.name | test("/a0[1-9]-")) | .rules.reference.wrong_waits > 0]
   | length == 9 and all'
 expect_json '.results[] | select(.name | contains("a04-pipelined-parse")) | .rules

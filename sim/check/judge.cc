@@ -1,6 +1,7 @@
 #include "sim/check/judge.h"
 
 #include "hooks/attribute/reference_rule.h"
+#include "sim/scenario/profiles.h"
 
 namespace waitlab::sim {
 namespace {
@@ -109,7 +110,10 @@ bool Judge::is_right_exactly(const Account& account, Label truth) const {
       owner->is_execution != (account.bucket == Bucket::kStatement)) {
     return false;
   }
-  return !account.query_id ||
+  // Not every version gives a cursor's query an id.
+  const bool lacks_id = is<message::Execute>(*owner->message) &&
+                        !profile_of(scenario_->settings.server_version)->analyzes_cursor_query;
+  return !account.query_id || (lacks_id && account.query_id == 0) ||
          (owner->statement != kNobody &&
           *account.query_id == scenario_->query_id_of(scenario_->statements[owner->statement]));
 }

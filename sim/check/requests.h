@@ -15,7 +15,8 @@ struct Request {
   Interval transaction;
   uint32_t marker_count = 0;  // Markers that start a statement, its parts' included.
   bool is_execution = false;
-  bool failed = false;  // An execution that was answered with an error.
+  bool failed =
+      false;  // An execution, or a Bind of a known query id, that was answered with an error.
 };
 
 class Requests {

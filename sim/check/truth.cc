@@ -156,7 +156,12 @@ void SlotTruth::observe(const Call& call, const waitlab_signal& signal) {
   const bool starts_executor =
       signal.kind == WAITLAB_ENTER && signal.frame == WAITLAB_EXECUTOR_START;
   if (signal.kind == WAITLAB_ANALYZED || starts_executor) attach(call);
-  if (signal.kind == WAITLAB_REPLY || (starts_executor && call.in_worker)) allow_exact_marker(call);
+  const bool may_start_worker =
+      signal.kind == WAITLAB_WORKER_BEGAN || (starts_executor && call.in_worker);
+  const bool may_start_cursor =
+      signal.kind == WAITLAB_ENTER && signal.frame == WAITLAB_EXECUTOR_RUN;
+  if (signal.kind == WAITLAB_REPLY || may_start_worker || may_start_cursor)
+    allow_exact_marker(call);
   const std::optional<MarkerTable::Due> due = markers_.after(call, signal, ring_ != nullptr);
   if (due && ring_ != nullptr && has(WAITLAB_HAS_MARKERS)) {
     add_marker(*due, Loss::kNone, call);

@@ -20,8 +20,11 @@ struct Payers {
 
 class SentStatements {
  public:
-  SentStatements(const stager::Program& program, const Actor& client) : program_(program) {
+  SentStatements(const Scenario& scenario, const stager::Program& program, const Actor& client)
+      : program_(program) {
     for (const ClientStep& step : client.client_steps) {
+      if (const auto* execute = as<message::Execute>(step))
+        execute_cursor(scenario, execute->portal);
       const auto fields = fields_of(step);
       if (fields.statement != nullptr) send(*fields.statement);
       if (fields.statements != nullptr)
@@ -53,6 +56,16 @@ class SentStatements {
     bool outside_execution = false;
     bool through_cursor = false;
   };
+
+  // A cursor goes by the name of its query, which not every version gives an id.
+  void execute_cursor(const Scenario& scenario, const std::string& portal) {
+    const auto query = std::ranges::find(scenario.statements, portal, &Statement::name);
+    if (query == scenario.statements.end()) return;
+    const auto statement = static_cast<uint32_t>(query - scenario.statements.begin());
+    send(statement);
+    sent_.insert(0);
+    follow(statement, {.query_id = 0});
+  }
 
   void send(uint32_t statement) {
     const int64_t query_id = program_.statements[statement].query_id;
@@ -101,7 +114,8 @@ class ClientOracle final : public ChargeSink {
                const Performance& performance)
       : names_(performance.trace.names) {
     for (size_t client = 0; client < performance.clients.size(); ++client) {
-      clients_.try_emplace(performance.clients[client].pid, program, scenario.actors[client]);
+      clients_.try_emplace(performance.clients[client].pid, scenario, program,
+                           scenario.actors[client]);
     }
   }
 

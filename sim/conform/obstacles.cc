@@ -66,9 +66,12 @@ const char* obstacle_in(const Statement& statement, const Action& action) {
       wait != nullptr && wait->event == WAITLAB_CLIENT_READ) {
     return "a stated ClientRead would look like the end of the client's input";
   }
-  if (is<action::Fail>(action.deed) && action.stage == Stage::kSend && stores_rows &&
-      statement.rows != 1) {
+  if (is<action::Fail, action::Terminate>(action.deed) && action.stage == Stage::kSend &&
+      stores_rows && statement.rows != 1) {
     return "no hook follows the last of several stored rows, where it is to fail";
+  }
+  if (is<action::Parallel>(action.deed) && statement.kind != StatementKind::kSelect) {
+    return "the stager launches workers only for a select";
   }
   if (action.stage == Stage::kDeferred && statement.kind == StatementKind::kVacuum) {
     return "VACUUM cannot queue a trigger";

@@ -127,6 +127,7 @@ class Stager {
         [](const action::Try&) { return kTry; }, [](const action::Commit&) { return kCommit; },
         [](const action::Rollback&) { return kRollback; },
         [](const action::Parallel&) { return kParallel; },
+        [](const action::Terminate&) { return kTerminate; },
         [&](const action::Fail& it) {
           (it.sqlstate.empty() ? "P0001" : it.sqlstate).copy(staged.sqlstate.data(), 5);
           return kFail;

@@ -19,7 +19,7 @@ void Backend::serve(Cluster& cluster, uint32_t slot) {
   backend.socket.connect(client);
   while (const Message* message = backend.socket.read_message()) {
     backend.protocol.handle(*message);
-    if (backend.socket.has_lost_sync()) break;
+    if (backend.socket.has_lost_sync() || backend.protocol.is_terminated()) break;
   }
   backend.shut_down();
 }

@@ -11,6 +11,9 @@ struct SqlError {
   std::string sqlstate;
 };
 
+// A FATAL error, which nothing catches short of the backend's exit.
+struct Termination {};
+
 // The caller handles it outside the catch block, inside which no fiber may be switched.
 template <typename Work>
 std::optional<SqlError> error_of(Work work) {

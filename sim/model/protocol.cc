@@ -86,6 +86,9 @@ void Protocol::serve(const message::Bind& bind) {
   Prepared& prepared = find_prepared(bind.name);
   const Statement& statement = statement_at(prepared.statement);
   begin_request(&prepared.address, &statement);
+  // The id is lost with the analysis, if an earlier attempt to repeat that has failed.
+  const int64_t query_id = cluster_.scenario.query_id_of(statement);
+  if (prepared.plan.analyzed) bound_query_id_ = query_id;
   process_.label.phase = Phase::kBind;
   backend_.transaction.start_command();
   backend_.transaction.refuse_if_failed(statement);
@@ -97,6 +100,7 @@ void Protocol::serve(const message::Bind& bind) {
     backend_.transaction.involve(statement);
     backend_.statements.act(statement, Stage::kBind);
     backend_.statements.revalidate(statement, prepared.plan);
+    bound_query_id_ = query_id;
     backend_.statements.build_plan(statement, prepared.plan);
   }
   portal->planned = true;
@@ -138,7 +142,7 @@ template <>
 void Protocol::serve(const message::Execute& execute) {
   Transaction& transaction = backend_.transaction;
   begin_request(nullptr, nullptr);
-  const PortalPointer portal = backend_.portals.find(execute.portal);
+  const PortalPointer portal = portal_to_execute(execute.portal);
   if (!portal) throw SqlError{"34000"};
   const Statement& statement = *portal->statement;
   if (statement.kind == StatementKind::kEmpty || !portal->planned) return session_.reply('I');
@@ -152,7 +156,9 @@ void Protocol::serve(const message::Execute& execute) {
   }
 
   // Asking a portal for rows that it no longer has runs nothing.
-  if (portal->stored_rows != 0U) transaction.begin_execution(portal->owner, portal->parse);
+  // Each Execute of a cursor is an execution of its own, as a FETCH is.
+  const Owner execution = portal->is_cursor() ? session_.message() : portal->owner;
+  if (portal->stored_rows != 0U) transaction.begin_execution(execution, portal->parse);
   const bool completed = backend_.portals.run(portal, execute.count);
   controls_transaction(statement.kind) ? transaction.finish_command()
                                        : transaction.go_on_pipelining();
@@ -200,24 +206,42 @@ void Protocol::serve(const message::CopyData& /*data*/) {}
 template <>
 void Protocol::serve(const message::CopyDone& /*done*/) {}
 
+PortalPointer Protocol::portal_to_execute(const std::string& name) const {
+  const PortalPointer bound = backend_.portals.find(name);
+  return bound ? bound : backend_.portals.find(name, /*is_cursor=*/true);
+}
+
+uint32_t Protocol::statement_of(const Message& message) const {
+  if (const auto* parse = as<message::Parse>(message)) return parse->statement;
+  if (const auto* bind = as<message::Bind>(message)) {
+    const auto it = prepared_.find(bind->name);
+    return it != prepared_.end() ? it->second.statement : kNobody;
+  }
+  const auto* execute = as<message::Execute>(message);
+  const PortalPointer portal = execute != nullptr ? portal_to_execute(execute->portal) : nullptr;
+  if (!portal || !portal->is_cursor()) return kNobody;
+  return static_cast<uint32_t>(portal->statement - cluster_.scenario.statements.data());
+}
+
 void Protocol::handle(const Message& message) {
   using namespace message;
   // Enough that no two messages share a statement timestamp, which counts microseconds.
   constexpr int64_t kMessageCostNs = 2'000;
   process_.clock.spend(kMessageCostNs);
   if (skipping_until_sync_ && !is<Sync>(message)) return;
-  uint32_t statement = is<Parse>(message) ? as<Parse>(message)->statement : kNobody;
-  if (const auto* bind = as<Bind>(message)) {
-    if (const auto it = prepared_.find(bind->name); it != prepared_.end())
-      statement = it->second.statement;
-  }
+  bound_query_id_ = 0;
   message_ = &message;
-  session_.begin_message(message, statement);
+  session_.begin_message(message, statement_of(message));
   const std::optional<SqlError> error = error_of([&] {
     // A timeout that came while the backend was reading costs it the message that it then read.
     backend_.waiter.check_for_interrupts();
-    std::visit([&](const auto& it) { this->serve(it); }, message);
+    try {
+      std::visit([&](const auto& it) { this->serve(it); }, message);
+    } catch (const Termination&) {
+      is_terminated_ = true;
+    }
   });
+  if (is_terminated_) return report("57P01");  // With its frames still on the stack.
   if (error) recover_from(*error);
   WAITLAB_CHECK(session_.frame_count() == 0);
   process_.state.query_string = 0;
@@ -238,13 +262,17 @@ void Protocol::begin_request(const Address* query_string, const Statement* state
   process_.state.query_is_empty = statement != nullptr && statement->kind == StatementKind::kEmpty;
 }
 
+void Protocol::report(const std::string& sqlstate) {
+  backend_.portals.fail_active();
+  session_.end_execution(/*failed=*/true);
+  session_.reply_error(sqlstate, bound_query_id_);
+}
+
 void Protocol::recover_from(const SqlError& error) {
   backend_.waiter.stop_statement_timer();
   backend_.waiter.holding_interrupts = false;
   backend_.statements.unwind_to({});
-  backend_.portals.fail_active();
-  session_.end_execution(/*failed=*/true);
-  session_.reply('E', error.sqlstate);
+  report(error.sqlstate);
   process_.state.query_string = 0;
   backend_.transaction.abort_after_error();
 }

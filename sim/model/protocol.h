@@ -3,7 +3,7 @@
 
 #include <absl/container/node_hash_map.h>
 
-#include "sim/model/statements.h"
+#include "sim/model/portals.h"
 
 namespace waitlab::sim {
 
@@ -13,6 +13,7 @@ class Protocol : BackendPart {
 
   void handle(const Message& message);
   void ready_for_query();
+  [[nodiscard]] bool is_terminated() const { return is_terminated_; }
 
  private:
   struct Prepared {
@@ -28,13 +29,18 @@ class Protocol : BackendPart {
 
   void begin_request(const Address* query_string, const Statement* statement);
   void run_simple_statement(uint32_t index, bool is_last, bool is_alone);
+  [[nodiscard]] uint32_t statement_of(const Message& message) const;
+  [[nodiscard]] PortalPointer portal_to_execute(const std::string& name) const;
+  void report(const std::string& sqlstate);
   void recover_from(const SqlError& error);
   void drop_prepared(const std::string& name);
   Prepared& find_prepared(const std::string& name);
 
   absl::node_hash_map<std::string, Prepared> prepared_;
   const Message* message_ = nullptr;
+  int64_t bound_query_id_ = 0;  // What the server reports for the current message, if it is a Bind.
   bool skipping_until_sync_ = false;
+  bool is_terminated_ = false;
 };
 
 }  // namespace waitlab::sim

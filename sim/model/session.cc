@@ -96,6 +96,12 @@ void Session::reply(char type, std::string_view detail, uintptr_t address) {
   process.observe({.kind = WAITLAB_REPLY, .reply = type, .address = address});
 }
 
+void Session::reply_error(std::string_view sqlstate, int64_t query_id) {
+  if (query_id != 0) cluster_.log(RequestFailed{message_});
+  if (cluster_.options.keep_notes) note("<E:" + std::string(sqlstate));
+  process.observe({.kind = WAITLAB_REPLY, .reply = 'E', .query_id = query_id});
+}
+
 void Session::statement_dropped(uintptr_t address) {
   process.observe({.kind = WAITLAB_STATEMENT_DROPPED, .address = address});
 }

@@ -60,6 +60,8 @@ class Session {
 
   void end_transaction(waitlab_signal_kind kind, std::string_view token);
   void reply(char type, std::string_view detail = "", uintptr_t address = 0);
+  // `query_id` is that of the statement which a failing Bind was for.
+  void reply_error(std::string_view sqlstate, int64_t query_id);
   void statement_dropped(uintptr_t address);
 
   void start_wait(uint32_t event);

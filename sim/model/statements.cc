@@ -128,7 +128,9 @@ uint32_t Statements::run_utility_body(const Statement& statement) {
     for (const Action& action : statement.actions) function_plans_.erase(&action.deed);
   }
   backend_.locks.lock_table_of(statement, /*exclusive=*/kind == kLock || kind == kAlter);
+  const bool had_workers = backend_.workers.are_launched();
   execute(statement);
+  if (!had_workers) backend_.workers.join();
 
   if (kind == kUtility || kind == kAlter || kind == kCopy) transaction.write();
   if (kind == kAlter && !statement.table.empty())
@@ -255,13 +257,17 @@ void Statements::perform(const Statement& statement, const Deed& deed) {
       },
       [&](const Cpu& it) { waiter.wait(0, cluster_.draw(it.duration)); },
       [&](const Fail& it) { throw SqlError{it.sqlstate.empty() ? "P0001" : it.sqlstate}; },
+      [&](const Terminate&) {
+        if (is_worker()) throw SqlError{"57P01"};  // That is how its leader hears of it.
+        throw Termination{};
+      },
       [&](const action::Call& it) {
         for (uint32_t i = 0; i < it.times; ++i) run_nested(deed, statement_at(it.statement));
       },
       [&](const Try& it) { try_nested(deed, statement_at(it.statement)); },
       [&](const Commit&) { end_transaction_in_procedure(/*commits=*/true); },
       [&](const Rollback&) { end_transaction_in_procedure(/*commits=*/false); },
-      [&](const Parallel& it) { backend_.workers.run(it); },
+      [&](const Parallel& it) { backend_.workers.run(it, !is_planned(statement.kind)); },
       [&](const LockRow& it) {
         if (is_worker()) throw SqlError{cluster_.profile.worker_row_lock_sqlstate};
         backend_.locks.lock_rows(it);

@@ -11,7 +11,7 @@ constexpr int64_t kWorkerExitNs = 200'000;
 
 }  // namespace
 
-void Workers::run(const action::Parallel& parallel) {
+void Workers::run(const action::Parallel& parallel, bool is_for_utility) {
   const Label& label = process_.label;
   const bool is_for_execution =
       label.phase == Phase::kExecute ||
@@ -19,7 +19,8 @@ void Workers::run(const action::Parallel& parallel) {
   if (!are_allowed || are_launched() || !is_for_execution || is_worker()) return;
   for (int segment = 0; segment < 2; ++segment)
     session_.wait(cluster_.profile.dsm_event, kDsmAllocateNs);
-  launch(parallel);
+  if (is_for_utility) process_.observe({.kind = WAITLAB_WORKERS_AHEAD});
+  launch(parallel, is_for_utility);
   if (crew_->read().alive_count == 0) return;
 
   const int64_t deadline_ns = backend_.waiter.statement_deadline_ns();
@@ -32,14 +33,15 @@ void Workers::run(const action::Parallel& parallel) {
   if (!crew_->read().error.empty()) throw SqlError{crew_->read().error};
 }
 
-void Workers::launch(const action::Parallel& parallel) {
+void Workers::launch(const action::Parallel& parallel, bool is_for_utility) {
   crew_ = std::make_shared<SharedState<Crew>>();
   const WorkOrder order = {&statement_at(parallel.statement),
                            crew_,
                            process_.slot(),
                            process_.pid(),
                            process_.label.owner,
-                           process_.level()};
+                           process_.level(),
+                           is_for_utility};
   const int64_t start_ns = now_ns() + kWorkerStartNs;
   const size_t slot_count = cluster_.processes.write().slots.size();
   // As in PostgreSQL, it makes do with the workers that are free.
@@ -80,7 +82,12 @@ void Workers::work(const WorkOrder& order) {
   process_.label = {order.execution, Phase::kExecute, Activity::kWorker};
   process_.nesting = Nesting::kWorker;
   const std::optional<SqlError> error = error_of([&] {
-    backend_.statements.run_whole(*order.statement);
+    if (order.is_for_utility) {
+      process_.observe({.kind = WAITLAB_WORKER_BEGAN});
+      backend_.statements.act(*order.statement, Stage::kExecute);
+    } else {
+      backend_.statements.run_whole(*order.statement);
+    }
     transaction.leave_end_to_leader();
     transaction.commit();
   });

@@ -10,7 +10,7 @@ class Workers : BackendPart {
   using BackendPart::BackendPart;
 
   // Returns when they have executed. They exit in their own time, until join().
-  void run(const action::Parallel& parallel);
+  void run(const action::Parallel& parallel, bool is_for_utility);
   void join();
   [[nodiscard]] bool are_launched() const { return crew_ != nullptr; }
 
@@ -30,9 +30,10 @@ class Workers : BackendPart {
     int32_t leader_pid;
     Owner execution;
     waitlab_level level;
+    bool is_for_utility;  // Then it does its job without an executor.
   };
 
-  void launch(const action::Parallel& parallel);
+  void launch(const action::Parallel& parallel, bool is_for_utility);
   void work(const WorkOrder& order);
 
   std::shared_ptr<SharedState<Crew>> crew_;

@@ -44,6 +44,7 @@ class ExchangeGenerator {
       add_statement();
     } while (scenario_.statements.size() < kBuiltInStatementCount + 6 && choices_.chance(3, 4));
     for (uint32_t client = 0; client < client_count_; ++client) add_client(client);
+    if (choices_.chance(1, 8)) make_a_failure_fatal();
     return std::move(scenario_);
   }
 
@@ -166,6 +167,29 @@ class ExchangeGenerator {
     add(std::move(choices_.chance(1, 2) ? second : first));
   }
 
+  void make_a_failure_fatal() {
+    for (Statement& statement : scenario_.statements) {
+      for (Action& it : statement.actions) {
+        const Action fatal = {it.stage, action::Terminate{}};
+        if (!is<action::Fail>(it.deed) || objection(scenario_, statement, fatal) != nullptr)
+          continue;
+        it = fatal;
+        return;
+      }
+    }
+  }
+
+  // Half of the time that there is one to declare, the portal is an SQL cursor in place of this
+  // one.
+  std::string or_cursor(std::string portal) {
+    const std::vector<Statement>& all = scenario_.statements;
+    const auto declare = std::ranges::find(all, StatementKind::kDeclare, &Statement::kind);
+    if (declare == all.end() || choices_.chance(1, 2)) return portal;
+    add(message::Query{{static_cast<uint32_t>(StatementKind::kBegin),
+                        static_cast<uint32_t>(declare - all.begin())}});
+    return portals_.emplace_back(all[declare->of].name);
+  }
+
   void move(Move move) {
     using namespace message;
     std::string name = recall(names_, "a", "b");
@@ -179,6 +203,7 @@ class ExchangeGenerator {
       portal = coin(portals_, "x", "y");
       add(Bind{name, portal});
     }
+    if (move == kExecute) portal = or_cursor(portal);
     if (move == kExecute || move == kWholeStatement || move == kReuse) {
       add(Execute{portal, choices_.chance(1, 4) ? 1U : 0U});
     }

@@ -83,6 +83,8 @@ const char* objection(const Scenario& scenario, const Statement& statement, cons
   if (is<Fail>(it.deed) && it.stage >= Stage::kAfterCommit) {
     return "it is too late to fail at this stage";
   }
+  if (is<Terminate>(it.deed) && it.stage >= Stage::kCommit)
+    return "a backend is not terminated as it ends a transaction";
   if (is<Call, Try>(it.deed)) {
     if (!can_run_functions(kind, it.stage)) return "no function runs at this stage";
     if (!can_be_nested(target_kind())) return "a function cannot run a statement of that kind";
@@ -93,8 +95,10 @@ const char* objection(const Scenario& scenario, const Statement& statement, cons
   }
   if (const auto* parallel = as<Parallel>(it.deed)) {
     if (parallel->times > kWorkersMax) return "there are at most 4 workers";
-    if (!executes || kind != StatementKind::kSelect || target_kind() != StatementKind::kSelect) {
-      return "only a select has workers, as it executes, and they run a select";
+    const bool has_workers = kind == StatementKind::kSelect || kind == StatementKind::kUtility ||
+                             kind == StatementKind::kVacuum;
+    if (!executes || !has_workers || target_kind() != StatementKind::kSelect) {
+      return "only a select, utility or vacuum has workers, as it executes, and they run a select";
     }
   }
   if (is<Truncate>(it.deed) &&

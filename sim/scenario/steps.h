@@ -69,6 +69,7 @@ WAITLAB_STEP(Wait, "EVENT DURATION [times TIMES]",
              uint32_t event = 0; Duration duration; uint32_t times = 1);
 WAITLAB_STEP(Cpu, "cpu DURATION", Duration duration);
 WAITLAB_STEP(Fail, "fail [SQLSTATE]", std::string sqlstate);
+WAITLAB_STEP(Terminate, "terminate");
 WAITLAB_STEP(Call, "call STATEMENT [times TIMES]",
              uint32_t statement = kNobody; uint32_t times = 1);
 WAITLAB_STEP(Try, "try STATEMENT", uint32_t statement = kNobody);
@@ -86,7 +87,7 @@ WAITLAB_STEP(Capture, "capture off|stats|trace", Level choice{});
 
 using Deed = std::variant<action::Wait, action::Cpu, action::Fail, action::Call, action::Try,
                           action::Commit, action::Rollback, action::Parallel, action::LockRow,
-                          action::Read, action::Truncate, action::Capture>;
+                          action::Read, action::Truncate, action::Capture, action::Terminate>;
 
 namespace message {
 WAITLAB_STEP(Query, "query STATEMENTS", std::vector<uint32_t> statements);

@@ -26,10 +26,18 @@ bool owes_answer(const Judge& judge, const Charge& charge) {
   return !is_lost(*served, needed) && !is_lost(*served, part->transaction);
 }
 
+// A failed Bind executes nothing, but the answer must still say which statement it was for.
+bool is_unanswered(const Judge& judge, const Charge& charge) {
+  if (charge.judgement == Judgement::kUnknown) return true;
+  if (charge.account.bucket != Bucket::kMessage || charge.account.query_id) return false;
+  const Request* owner = judge.requests().find(judge.truth(charge.backend, charge.row).owner);
+  return owner != nullptr && owner->failed;
+}
+
 Verdict check_exact_never_abstains(const Evidence& evidence, const JudgedTrace& trace) {
   Verdict verdict = Verdict::held();
   for (const Charge& charge : trace.exact->charges) {
-    if (charge.judgement != Judgement::kUnknown || !owes_answer(trace.judge, charge)) continue;
+    if (!is_unanswered(trace.judge, charge) || !owes_answer(trace.judge, charge)) continue;
     const Cause& cause = *trace.judge.cause(charge.backend, charge.row);
     const uint32_t slot = trace.judge.recording().backends[charge.backend].slot;
     // The rule tells a leader's ring from a later one by the time of the worker's start.

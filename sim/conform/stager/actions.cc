@@ -164,6 +164,8 @@ void perform(const Action& action, bool atomic) {
       CHECK_FOR_INTERRUPTS();
       return;
     case Verb::kFail: fail(action);
+    case Verb::kTerminate:
+      ereport(FATAL, errcode(ERRCODE_ADMIN_SHUTDOWN), errmsg("the scenario states a termination"));
     case Verb::kCall:
       for (uint32_t i = 0; i < action.times; ++i) run_nested(action, atomic);
       return;

@@ -23,6 +23,7 @@ enum class Verb : uint8_t {
   kWait,
   kCpu,
   kFail,
+  kTerminate,
   kCall,
   kTry,
   kCommit,

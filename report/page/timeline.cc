@@ -100,11 +100,12 @@ Charges survey_charges(const Recording& recording) {
 // The index of the backend with this pid at this moment, or of the next if there is none. A pid
 // that was recorded twice has two.
 size_t backend_at(const Trace& trace, int32_t pid, int64_t at_ns) {
-  const auto all = std::ranges::equal_range(trace.backends, pid, {}, &BackendTrace::pid);
+  const std::span all(std::ranges::lower_bound(trace.backends, pid, {}, &BackendTrace::pid),
+                      std::ranges::upper_bound(trace.backends, pid, {}, &BackendTrace::pid));
   auto found = all.begin();
   while (all.end() - found > 1 && !found->rows.empty() && found->rows.back().timestamp_ns < at_ns)
     ++found;
-  return found - trace.backends.begin();
+  return std::to_address(found) - trace.backends.data();
 }
 
 // Those that are stuck or block others come first, then those with wrong charges and the slowest

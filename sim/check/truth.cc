@@ -30,7 +30,7 @@ void SlotTruth::follow(const Call& call) {
       [&](const Recover&) { probes_.reach(Probe::kErrorEndedWait, open_.has_value()); },
       [&](const StartWait& it) { start_wait(call, it.event); },
       [&](const EndWait&) { end_wait(call); }, [&](const Observe& it) { observe(call, it.signal); },
-      [&](const WriteMarker&) { WAITLAB_CHECK(!"a replayed trace has no truth"); },
+      [&](const WriteMarker&) { ABSL_RAW_LOG(FATAL, "a replayed trace has no truth"); },
       [&](const EndSession&) { allow_exact_marker(call); },
       [&](const ExchangeHooks& it) {
         if (!open_ || it.leaves_hooks_on) return;

@@ -41,7 +41,7 @@ const Message* Socket::follow(const ClientStep& step) {
       [&](const StatementTimeout& it) { waiter.statement_timeout_ns = cluster_.draw(it.duration); },
       [&](const LockTimeout& it) { waiter.lock_timeout_ns = cluster_.draw(it.duration); },
       [&](const Observe&) { session_.forget_observed(); },
-      [&](const client::Run&) { WAITLAB_CHECK(!"unfold() spells these out"); },
+      [&](const client::Run&) { ABSL_RAW_LOG(FATAL, "unfold() spells these out"); },
       [&](const Repeat& it) {
         repeat_ = &it;
         lap_ = input_;

@@ -10,6 +10,13 @@ struct Timing {
   bool is_listed = false;
 };
 
+// std::ranges::equal_range, which clang 14 cannot compile.
+template <typename Item, typename Key>
+std::span<const Item> those_with(const std::vector<Item>& sorted, Key key, Key Item::*field) {
+  return {std::ranges::lower_bound(sorted, key, {}, field),
+          std::ranges::upper_bound(sorted, key, {}, field)};
+}
+
 Verdict check_backend(const JudgedTrace& trace, size_t index, const SlotTruth& truth) {
   const Judge& judge = trace.judge;
   const Recording::Backend& backend = judge.recording().backends[index];
@@ -19,16 +26,14 @@ Verdict check_backend(const JudgedTrace& trace, size_t index, const SlotTruth& t
     return Verdict::unchecked("tracing began or ended in the middle of a session");
   std::vector<Timing> timings(requests.size());
   bool has_unknown = false;
-  for (const Charge& charge :
-       std::ranges::equal_range(trace.exact->charges, index, {}, &Charge::backend)) {
+  for (const Charge& charge : those_with(trace.exact->charges, index, &Charge::backend)) {
     has_unknown |= charge.judgement == Judgement::kUnknown;
     const Request* owner = judge.requests().find(judge.truth(index, charge.row).owner);
     if (owner != nullptr) timings[owner - requests.data()].waited_ns += rows.rows[charge.row].value;
   }
   if (backend.is_whole && has_unknown) return Verdict::unchecked("some waits have no answer");
 
-  for (const Execution& it :
-       std::ranges::equal_range(trace.executions, rows.pid, {}, &Execution::pid)) {
+  for (const Execution& it : those_with(trace.executions, rows.pid, &Execution::pid)) {
     if (!backend.is_whole && !it.whole) continue;
     const Cause* opener =
         judge.opener({.bucket = Bucket::kStatement, .pid = it.pid, .seq = it.seq});

@@ -56,23 +56,23 @@ std::optional<std::string> objection_to_name(std::string_view type, std::string_
 std::vector<std::string> warnings_about_names(const NameTable& names) {
   std::vector<std::string> warnings;
   std::set<std::string_view> doubted;
-  const auto compare = [&](std::string_view name, std::span<const std::string_view> propers) {
-    if (std::find(propers.begin(), propers.end(), name) != propers.end()) return;
-    const std::string hint = suggestion(name, propers);
-    if (hint.empty() || !doubted.insert(name).second) return;
+  const auto warn = [&](std::string_view name, std::span<const std::string_view> propers) {
+    if (!doubted.insert(name).second) return;
     const auto recased = std::find_if(propers.begin(), propers.end(), [&](std::string_view proper) {
       return lower_case(proper) == lower_case(name);
     });
     warnings.push_back(recased == propers.end()
-                           ? in_quotes(name) + " means nothing to the rules" + hint
+                           ? in_quotes(name) + " means nothing to the rules" +
+                                 suggestion(name, propers)
                            : in_quotes(name) + " is not read as " + in_quotes(*recased) +
                                  ", because event names are case-sensitive");
   };
   constexpr std::array<std::string_view, 2> kTypes = {kMarkerType, "Client"};
   for (NameId id = 0; id < names.size() && warnings.size() < kNameWarningsMax; ++id) {
     const EventName& name = names[id];
-    if (name.kind == RecordKind::kOtherMarker) compare(name.event, marker_names());
-    if (!is_wait_class(name.type)) compare(name.type, kTypes);
+    if (name.kind == RecordKind::kOtherMarker) warn(name.event, marker_names());
+    const bool is_known = name.type == kMarkerType || is_wait_class(name.type);
+    if (!is_known && !suggestion(name.type, kTypes).empty()) warn(name.type, kTypes);
   }
   return warnings;
 }

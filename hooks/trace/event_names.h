@@ -13,7 +13,7 @@ namespace waitlab {
 // Why no trace may hold this name, if that is so.
 std::optional<std::string> objection_to_name(std::string_view type, std::string_view event);
 
-// A sentence for each name that is nearly one which the rules act on, and so is probably misread.
+// A sentence for each unknown marker, and for each type that is nearly one which the rules act on.
 std::vector<std::string> warnings_about_names(const NameTable& names);
 
 }  // namespace waitlab

@@ -9,6 +9,7 @@
 #include "hooks/attribute/explainer.h"
 #include "hooks/attribute/spooled_attribution.h"
 #include "hooks/attribute/wait_charger.h"
+#include "hooks/trace/trace_reader.h"
 #include "properties/attribute/sketch.h"
 
 namespace waitlab {
@@ -148,6 +149,23 @@ TEST(Streaming, InterleavedBackendsAreExplainedAsAWholeTraceIs) {
     ASSERT_EQ(found.log.requests.size(), 5U) << "seed " << seed;
     ASSERT_EQ(describe(found, 5), describe(explain_trace(trace, 30), 5)) << "seed " << seed;
   }
+}
+
+// The first poll saw a statement whose start, seq 2, was lost. The second recording has a seq 2
+// too.
+TEST(Recordings, OfOnePidShareNoStatement) {
+  const Trace trace = parse_trace(
+      "7,300,500000000,Timeout,PgSleep,200000,0,0,execute,2\n"
+      "7,2,1500002000,Query,ExecStart,0,22,0,execute,2\n"
+      "7,3,1500004000,IO,WalSync,1,0,0,execute,2\n"
+      "7,4,1500005000,Query,CommandComplete,0,22,0,execute,2\n",
+      "polls.csv");
+  const TotalRows totals = attribute_trace(trace, AttributionRule::kExact).totals;
+  ASSERT_EQ(totals.size(), 2U);
+  EXPECT_EQ(totals[0].total_ns, 1000);
+  EXPECT_EQ(totals[0].account.query_id, 22);
+  EXPECT_EQ(totals[1].total_ns, 200'000'000);
+  EXPECT_EQ(totals[1].account.query_id, std::nullopt);
 }
 
 TEST(Streaming, TheExactRuleClosesAccountsAsItGoes) {

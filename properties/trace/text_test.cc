@@ -104,7 +104,7 @@ TEST(EventNames, TheCatalogTakesWhatTheReaderTakes) {
   }
 }
 
-TEST(EventNames, NearMissesDrawAWarning) {
+TEST(EventNames, UnknownMarkersAndNearMissesDrawAWarning) {
   NameTable names;
   names.intern("Query", "ExecStrat");
   names.intern("QUERY", "Idle");
@@ -114,7 +114,8 @@ TEST(EventNames, NearMissesDrawAWarning) {
   const std::vector<std::string> expected = {
       "'ExecStrat' means nothing to the rules; did you mean 'ExecStart'?",
       "'QUERY' is not read as 'Query', because event names are case-sensitive",
-      "'Cleint' means nothing to the rules; did you mean 'Client'?"};
+      "'Cleint' means nothing to the rules; did you mean 'Client'?",
+      "'SomethingNew' means nothing to the rules"};
   EXPECT_EQ(warnings_about_names(names), expected);
 }
 

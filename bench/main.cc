@@ -26,6 +26,7 @@ constexpr Ratio kRatios[] = {
     {"simulated_vs_real_time", "checkout_simulated", "checkout", 60, true},
     {"explore_scaling", "explore_1_job", "explore_2_jobs", 1.8, true},
     {"attribute_vs_awk", "attribute", "mawk", 1, false},
+    {"live_reset_vs_restart", "live_restart", "live_reset", 200, true},
     {"sparse_flush_speedup", "dense_flush", "sparse_flush", 20, true},
 };
 
@@ -73,6 +74,7 @@ int main(int argc, char** argv) try {
 
   waitlab::bench::register_hook_benchmarks();
   waitlab::bench::register_command_benchmarks();
+  waitlab::bench::register_live_benchmarks();
   MedianReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   std::ofstream out(arguments[1]);

@@ -79,16 +79,50 @@ void clear_progress() {
 }
 
 void HostFlags::declare(CLI::App& app) {
-  app.add_option("--subject", subject_, "Test this recorder and not the built-in one")
-      ->type_name("LIB");
+  CLI::Option* subject =
+      app.add_option("--subject", subject_, "Test this recorder and not the built-in one")
+          ->type_name("LIB");
+  CLI::Option* extension = app.add_option("--extension", live_.build.folder,
+                                          "Build this folder, and test it in a real server")
+                               ->type_name("DIR")
+                               ->excludes(subject);
+  const auto add = [&](const char* name, auto& value, const char* type, const char* description) {
+    app.add_option(name, value, description)
+        ->type_name(type)
+        ->allow_extra_args(false)
+        ->needs(extension);
+  };
+  add("--pg-config", live_.build.pg_config, "FILE", "The pg_config of that server");
+  add("--compiler", live_.build.compiler, "CC", "gcc or clang (default: $CC, or cc)");
+  add("--cflag", live_.build.flags, "FLAG", "One more compiler flag, as in --cflag=-O0");
+  add("--setting", live_.settings, "NAME=VALUE", "One more setting of the server");
+}
+
+void HostFlags::declare_debugger(CLI::App& app) {
+  app.add_flag("--gdb", live_.debugs, "Stop the failing process of the server under gdb")
+      ->needs("--extension");
 }
 
 std::unique_ptr<sim::Host> HostFlags::make_host() const {
-  return std::make_unique<sim::ModelHost>(sim::load_subject(subject_));
+  auto model = std::make_unique<sim::ModelHost>(sim::load_subject(subject_));
+  if (!is_live()) return model;
+  sim::live::LiveOptions options = live_;
+  options.model = std::move(model);
+  return std::make_unique<sim::live::LiveHost>(std::move(options));
 }
 
 std::string HostFlags::words() const {
-  return subject_.empty() ? "" : " --subject " + shell_word(subject_);
+  std::string words;
+  const auto add = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) words += flag + shell_word(value);
+  };
+  add(" --subject ", subject_);
+  add(" --extension ", live_.build.folder);
+  add(" --pg-config ", live_.build.pg_config);
+  add(" --compiler ", live_.build.compiler);
+  for (const std::string& flag : live_.build.flags) add(" --cflag=", flag);
+  for (const std::string& setting : live_.settings) add(" --setting ", setting);
+  return words;
 }
 
 CLI::Validator server_version() {

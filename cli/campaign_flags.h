@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "sim/history/host.h"
+#include "sim/live/host.h"
 #include "sim/search/campaign.h"
 
 namespace waitlab::cli {
@@ -29,12 +29,16 @@ class HostFlags {
  public:
   void declare(CLI::App& app);
   [[nodiscard]] std::unique_ptr<sim::Host> make_host() const;
-  [[nodiscard]] bool is_built_in() const { return subject_.empty(); }
+  // For `run` alone.
+  void declare_debugger(CLI::App& app);
+  [[nodiscard]] bool is_built_in() const { return subject_.empty() && !is_live(); }
+  [[nodiscard]] bool is_live() const { return !live_.build.folder.empty(); }
   // To add to a command that is to test the same thing.
   [[nodiscard]] std::string words() const;
 
  private:
   std::string subject_;
+  sim::live::LiveOptions live_;
 };
 
 // The versions that have a profile.

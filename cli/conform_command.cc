@@ -4,6 +4,7 @@
 #include "report/campaign_reports.h"
 #include "sim/scenario/generate.h"
 #include "sim/scenario/parse.h"
+#include "sim/scenario/profiles.h"
 
 namespace waitlab::cli {
 namespace {
@@ -54,7 +55,10 @@ ExitStatus conform(const ConformFlags& flags) try {
     sim::Choices choices(seed);
     return {"seed " + std::to_string(seed), sim::generate_exchange(choices), true};
   };
-  const sim::Installation installation = sim::Installation::find(flags.pg_config);
+  const sim::live::PgConfig installation = sim::live::PgConfig::ask(flags.pg_config);
+  if (sim::profile_of(flags.model.value_or(installation.major)) == nullptr) {
+    throw InputError("the model is not of PostgreSQL " + installation.version);
+  }
   report::ConformReport found = {installation.version};
   const auto on_result = [&](const sim::Conformance& result) {
     found.results.push_back(result);

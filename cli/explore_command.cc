@@ -6,6 +6,7 @@
 #include "report/page/page.h"
 #include "report/text.h"
 #include "sim/scenario/parse.h"
+#include "sim/scenario/spec.h"
 #include "sim/search/shrink.h"
 
 namespace waitlab::cli {
@@ -89,6 +90,15 @@ void draw_failure(const report::SearchFailure& failure, sim::Host& host, std::os
   report::write_html(failure.violation, title, failure.scenario, out);
 }
 
+std::vector<sim::Scenario> read_spec(const std::string& path) {
+  std::vector<sim::Scenario> scenarios;
+  for (const std::string& text :
+       sim::scenarios_of_spec(read_file(path, sim::kScenarioBytesMax), path)) {
+    scenarios.push_back(sim::parse_scenario(text, path));
+  }
+  return scenarios;
+}
+
 ExitStatus explore(const ExploreFlags& flags) {
   if (flags.html == "-")
     throw InputError("--html takes a file, as the report goes to standard output");
@@ -101,16 +111,22 @@ ExitStatus explore(const ExploreFlags& flags) {
       .bounds = {flags.preemptions_max, flags.stale_loads_max},
       .counts = [&](const std::string& it) { return std::ranges::count(flags.ignored, it) == 0; }};
   sim::Scenario scenario;
-  if (!flags.path.empty()) {
+  auto* const live = dynamic_cast<sim::live::LiveHost*>(host.get());
+  if (flags.path.ends_with(".spec")) {
+    if (live == nullptr) throw InputError(flags.path, 0, "an isolation spec needs --extension");
+    live->generate_only(read_spec(flags.path));
+  } else if (!flags.path.empty()) {
     const std::string name = input_name(flags.path);
     scenario = sim::parse_scenario(read_file(flags.path, sim::kScenarioBytesMax), name);
     if (const std::string why = sim::obstacle_to_search(scenario); !why.empty())
       throw InputError(name, 0, why);
     trial.scenario = &scenario;
     trial.draws_seed = true;
+  } else if (live != nullptr) {
+    live->surface();
   }
   const bool is_exhaustive = trial.search == sim::Search::kExhaustive;
-  sim::Campaign campaign = flags.campaign.start(is_exhaustive ? 1 : 10'000);
+  sim::Campaign campaign = flags.campaign.start(is_exhaustive ? 1 : host->is_slow() ? 500 : 10'000);
   campaign.failures_max = flags.failures_max;
   // An exhaustive search of one file has no other seed to try.
   if (is_exhaustive && trial.scenario != nullptr)
@@ -131,6 +147,7 @@ ExitStatus explore(const ExploreFlags& flags) {
     throw InputError(input_name(flags.path), 0, error.what());
   }
   clear_progress();
+  if (live != nullptr) found.coverage = live->coverage();
   found.interrupted = sim::is_interrupted();
   flags.format == "json" ? print_json(found, std::cout) : print_text(found, std::cout);
   if (found.failures.empty()) return ExitStatus::kSuccess;
@@ -144,11 +161,13 @@ Action explore_command(CLI::App& app) {
   app.description("Search schedules and faults for a violated property; shrink and save failures");
   app.footer(
       "waitlab explore --time 30s\n"
+      "waitlab explore --extension ~/src/my_extension --time 30s\n"
       "waitlab explore --seeds 1..1000000 --subject ./my_recorder.so\n"
       "waitlab explore corpus/search/ring.scn --strategy exhaustive --preemptions 1");
   const auto flags = std::make_shared<ExploreFlags>();
-  app.add_option("SCENARIO", flags->path,
-                 "Search this file's schedules (default: generate scenarios)");
+  app.add_option(
+      "SCENARIO", flags->path,
+      "Search the schedules of this scenario, or isolation .spec (default: generate scenarios)");
   flags->campaign.declare(app);
   app.add_option("--strategy", flags->strategy, "How to choose schedules")
       ->transform(one_of(kStrategyNames));

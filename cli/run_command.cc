@@ -155,6 +155,7 @@ Action run_command(CLI::App& app) {
                  "Also judge a shell command that reads trace CSV and writes attribution CSV")
       ->type_name("COMMAND");
   flags->host.declare(app);
+  flags->host.declare_debugger(app);
   return [flags] { return run(*flags); };
 }
 

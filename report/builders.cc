@@ -190,7 +190,8 @@ RunReport build_run_report(const sim::Scenario& scenario, const RunRequest& requ
     run = request.host->play(scenario,
                              {.seed = request.seed,
                               .keep_notes = true,
-                              .keep_account = request.keeps_steps || !scenario.schedule.empty()});
+                              .keep_account = request.keeps_steps || !scenario.schedule.empty() ||
+                                              request.host->is_slow()});
   } catch (const InputError& error) {
     throw InputError(request.file_name, 0, error.what());
   }

@@ -56,6 +56,26 @@ Json result_json(const ConformResult& it) {
   return entry;
 }
 
+void print_coverage(const std::vector<sim::live::FileCoverage>& files, bool lists_lines,
+                    std::ostream& out) {
+  size_t line_count = 0;
+  size_t unreached_count = 0;
+  for (const sim::live::FileCoverage& file : files) {
+    line_count += file.line_count;
+    unreached_count += file.unreached.size();
+  }
+  out << line_count - unreached_count << " of " << count_of(line_count, "line") << " reached"
+      << (lists_lines && unreached_count != 0 ? "; not:\n" : "\n");
+  for (const sim::live::FileCoverage& file : files) {
+    if (!lists_lines || file.unreached.empty()) continue;
+    out << "  " << printable(file.file) << ": " << file.unreached_ranges() << '\n';
+  }
+}
+
+Json coverage_json(const sim::live::FileCoverage& file) {
+  return {{"file", file.file}, {"lines", file.line_count}, {"unreached", file.unreached}};
+}
+
 }  // namespace
 
 void print_text(const SearchFailure& failure, std::ostream& out) {
@@ -93,6 +113,11 @@ void print_text(const ExploreReport& report, std::ostream& out) {
   if (!unchecked.empty() && report.failures.empty())
     out << "; never " << absl::StrJoin(unchecked, ", ");
   out << '\n';
+  if (report.coverage) {
+    print_coverage(*report.coverage, /*lists_lines=*/report.failures.empty(), out);
+    out << "digest " << format_digest(tally.digest) << '\n';
+    return;
+  }
   Cells missed;
   for (size_t probe = 0; probe < tally.probes.size(); ++probe) {
     if (tally.probes[probe] == 0) missed.emplace_back(sim::kProbeNames[probe]);
@@ -115,16 +140,17 @@ void print_json(const ExploreReport& report, std::ostream& out) {
     properties[sim::properties()[i].name] = {
         {"held", held}, {"violated", violated}, {"unchecked", unchecked}};
   }
-  print_document({{"runs", report.tally.seed_count},
-                  {"schedules", report.tally.schedule_count},
-                  {"exhausted", report.tally.exhausted_count},
-                  {"interrupted", report.interrupted},
-                  {"failures", json_list(report.failures, search_failure_json)},
-                  {"over_limit", report.tally.over_limit_count},
-                  {"properties", properties},
-                  {"probes", probes},
-                  {"digest", format_digest(report.tally.digest)}},
-                 out);
+  Json document = {{"runs", report.tally.seed_count},
+                   {"schedules", report.tally.schedule_count},
+                   {"exhausted", report.tally.exhausted_count},
+                   {"interrupted", report.interrupted},
+                   {"failures", json_list(report.failures, search_failure_json)},
+                   {"over_limit", report.tally.over_limit_count},
+                   {"properties", properties},
+                   {"probes", probes},
+                   {"digest", format_digest(report.tally.digest)}};
+  if (report.coverage) document["coverage"] = json_list(*report.coverage, coverage_json);
+  print_document(document, out);
 }
 
 void print_json(const ShrinkReport& report, std::ostream& out) {

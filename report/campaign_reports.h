@@ -3,6 +3,7 @@
 
 #include "report/run_report.h"
 #include "sim/conform/conform.h"
+#include "sim/live/build/coverage.h"
 #include "sim/search/explore.h"
 #include "sim/search/hunt.h"
 
@@ -24,6 +25,7 @@ struct ExploreReport {
   bool interrupted = false;
   sim::ExploreTally tally;
   std::vector<SearchFailure> failures;
+  std::optional<std::vector<sim::live::FileCoverage>> coverage;  // Of an extension.
 };
 
 // A failure is printed as soon as it is found, so the report's text only sums up.

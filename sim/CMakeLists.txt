@@ -8,8 +8,6 @@ function(waitlab_sim_library folder)
   set_target_properties(waitlab_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-find_package(Threads REQUIRED)
-
 waitlab_sim_library(support waitlab_trace absl::btree absl::cleanup absl::flat_hash_map absl::function_ref
                     absl::node_hash_map absl::raw_logging_internal absl::str_format absl::strings absl::time)
 waitlab_sim_library(engine waitlab_support Boost::context)
@@ -19,9 +17,9 @@ waitlab_sim_library(history waitlab_scenario waitlab_attribute)
 waitlab_sim_library(model waitlab_history waitlab_subject)
 waitlab_sim_library(check waitlab_history)
 waitlab_sim_library(search waitlab_check)
-waitlab_sim_library(conform waitlab_search Threads::Threads)
-add_subdirectory(conform/stager)
-waitlab_optimise_lightly(waitlab_search waitlab_conform)
+add_subdirectory(live)
+waitlab_sim_library(conform waitlab_search waitlab_live)
+waitlab_optimise_lightly(waitlab_search waitlab_conform waitlab_live waitlab_live_build)
 # Abseil's own assertions cost a tenth of a run. WAITLAB_CHECK does not depend on this.
 target_compile_definitions(waitlab_support PUBLIC $<$<CONFIG:Release>:NDEBUG>)
 

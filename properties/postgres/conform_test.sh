@@ -10,7 +10,7 @@ conform=(waitlab conform --pg-config "$pg_config")
 
 expect_nothing_left() {
   [[ -z $(ls temporary) ]] || fail "files were left behind: $(ls temporary)"
-  ! grep -qsa "$TMPDIR/waitlab-[c]onform" /proc/[0-9]*/cmdline || fail "a server was left running"
+  ! grep -qsa "$TMPDIR/waitlab-[s]erver" /proc/[0-9]*/cmdline || fail "a server was left running"
 }
 
 expect_status 0 "${conform[@]}" "$corpus/protocol" "$corpus/ambiguities" \
@@ -46,7 +46,7 @@ fi
 
 echo "even killing it leaves nothing behind"
 "${conform[@]}" --time 600s >/dev/null &
-until compgen -G 'temporary/*/data/stager.program' >/dev/null; do
+until compgen -G 'temporary/*/servers/*/undo' >/dev/null; do
   kill -0 $! || fail "it stopped by itself"
   sleep 0.05
 done

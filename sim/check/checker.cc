@@ -68,6 +68,16 @@ void Checker::sort(const Event& event, Evidence& evidence) {
       [&](const RequestFailed& it) { follow_request(it); },
       [&](const FaultStruck& it) {
         probes_.reach(Probe::kClockStalled, it.fault == fault_named("stall"));
+        evidence.server.has_fault_struck = true;
+      },
+      [&](const Answer& it) { evidence.server.follow(it); },
+      [&](const ServerWait& it) { evidence.server.follow(it); },
+      [&](const ServerRun& it) {
+        evidence.server.run = &it;
+        for (size_t i = 0; i < properties().size(); ++i) {
+          if (std::ranges::count(it.watched, properties()[i].name) != 0)
+            findings_.verdicts[i].merge(Verdict::held());
+        }
       },
       [&](const Misconduct& it) {
         const auto property = std::ranges::find(properties(), it.property, &Property::name);

@@ -3,6 +3,7 @@
 
 #include "sim/check/judge.h"
 #include "sim/check/property.h"
+#include "sim/check/server_truth.h"
 #include "sim/history/history.h"
 
 namespace waitlab::sim {
@@ -62,6 +63,22 @@ struct Evidence {
     return verdict;
   }
 
+  // check(const std::vector<TraceRow>&), on each trace that a real server returned.
+  template <typename Check>
+  [[nodiscard]] Verdict each_trace_answer(Check check) const {
+    Verdict verdict = Verdict::nothing_to_check("none was read");
+    for (const Answer* answer : server.answers) {
+      const std::vector<TraceRow> rows = trace_rows(*answer);
+      if (rows.empty()) continue;
+      const std::string wrong = check(rows);
+      const std::string reader =
+          answer->slot == kNobody ? "a check" : scenario.slot_name(answer->slot);
+      verdict.merge(wrong.empty() ? Verdict::held()
+                                  : Verdict::violated(reader + " reads that " + wrong));
+    }
+    return verdict;
+  }
+
   // Whether a call of the visited slot's process ran at the same time, or was left unfinished
   // before it. A successor's write, begun at `last_write` and finished by now, makes an unfinished
   // one good.
@@ -82,6 +99,7 @@ struct Evidence {
   std::vector<const Visit*> visits;
   std::vector<RingRead> ring_reads;
   std::span<const JudgedTrace> traces;
+  ServerTruth server;
 };
 
 }  // namespace waitlab::sim

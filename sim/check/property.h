@@ -36,7 +36,15 @@ namespace waitlab::sim {
   X(charged_once)             \
   X(exact_never_wrong)        \
   X(exact_never_abstains)     \
-  X(executions_timed)
+  X(executions_timed)         \
+  X(locks_released)           \
+  X(memory_requested)         \
+  X(no_leak)                  \
+  X(stays_usable)             \
+  X(trace_rows_in_order)      \
+  X(trace_rows_true)          \
+  X(timing_rows_true)         \
+  X(checks_pass)
 
 struct Verdict {
   // Where the parts of a run differ, the later of these prevails. To a user the first is unchecked.

@@ -57,7 +57,7 @@ class ChargeList final : public ChargeSink {
 class Comparer {
  public:
   explicit Comparer(const ComparisonInput& input)
-      : input_(input), judge_(input.model.judge()), server_(input.performance.trace) {
+      : input_(input), judge_(input.judge), server_(input.performance.trace) {
     for (uint32_t action = 0; action < input.program.action_count; ++action) {
       const uint32_t event = input.program.actions[action].event;
       if (event != 0) stated_.emplace(action, input.scenario.events.label_of(event));

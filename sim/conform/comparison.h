@@ -22,7 +22,8 @@ struct Comparison {
 
 struct ComparisonInput {
   const Scenario& scenario;
-  const ModelRun& model;  // With rings that lost nothing.
+  const live::Rehearsal& model;
+  const Judge& judge;  // Of the model's run, with rings that lost nothing.
   const stager::Program& program;
   const Performance& performance;
   uint32_t ring_records;  // The rules see only what a ring of this size would still hold.

@@ -9,8 +9,7 @@ namespace waitlab::sim {
 struct ConformCase {
   std::string name;
   Scenario scenario;
-  bool is_generated =
-      false;  // Then its long waits are shortened where order allows, and a mismatch is shrunk.
+  bool is_generated = false;  // Then a mismatch is shrunk.
 };
 
 struct Conformance {
@@ -28,7 +27,7 @@ struct Conformance {
 
 // Starts a throwaway server for each of the campaign's jobs. Throws InputError if one fails.
 void conform(const Campaign& campaign, Host& model, uint32_t model_version,
-             const Installation& installation,
+             const live::PgConfig& server,
              const std::function<ConformCase(uint64_t number)>& case_for,
              const std::function<void(const Conformance&)>& on_result);
 

@@ -1,10 +1,8 @@
-// Plays a staged scenario against a server.
+// Plays a staged scenario against pg_waitlab in a real server.
 #pragma once
 
 #include "hooks/trace/trace.h"
-#include "sim/conform/staging.h"
-#include "sim/conform/throwaway_server.h"
-#include "sim/conform/wire.h"
+#include "sim/live/staging/staging.h"
 
 namespace waitlab::sim {
 
@@ -18,22 +16,18 @@ struct Performance {
   Trace trace;  // Of those clients' backends and their workers, as pg_waitlab exported it.
 };
 
+// It may be used on both sides of a fork. Failures are InputErrors.
 class Player {
  public:
-  // Creates pg_waitlab's SQL objects and the staging schema.
-  explicit Player(const ThrowawayServer& server);
+  explicit Player(const live::PgConfig& server);
 
-  [[nodiscard]] const std::map<std::string, uint32_t>& oids() const { return oids_; }
-  // Throws InputError if the server fails, or a client is left waiting for a minute.
-  Performance play(const Staging& staging);
+  [[nodiscard]] live::Staging stage(const live::Rehearsal& model) const;
+  Performance play(const live::Staging& staging);
 
  private:
-  Connection& watcher(size_t client);
-
-  const ThrowawayServer& server_;
-  // Untraced sessions, one for each client, that watch its backend and interrupt it.
-  std::vector<std::unique_ptr<Connection>> watchers_;
-  std::map<std::string, uint32_t> oids_;
+  live::Rig rig_;
+  live::Preparation preparation_;
+  live::StagingOptions options_;
 };
 
 }  // namespace waitlab::sim

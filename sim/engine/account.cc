@@ -9,9 +9,10 @@ namespace waitlab::sim {
 std::string AccountLine::what() const {
   using enum Operation::Kind;
   constexpr std::array kKinds = {
-      "load",       "store",          "add",      "exchange", "fence",          "signal fence",
-      "plain read", "plain write",    "allocate", "free",     "lock exclusive", "lock shared",
-      "unlock",     "read the clock", "waiting",  "block"};
+      "load",           "store",       "add",         "exchange",       "fence",
+      "signal fence",   "plain read",  "plain write", "allocate",       "free",
+      "lock exclusive", "lock shared", "unlock",      "read the clock", "waiting",
+      "block",          "call"};
   constexpr std::array kOrders = {"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
   if (step == 0) return remark;
   const Operation::Kind kind = operation.kind;

@@ -2,6 +2,7 @@
 // valid: once the bytes run out every answer is 0, which callers make the simplest choice.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -28,6 +29,19 @@ class Choices {
     other.state_ = scramble(~state_);
     other.backwards_ = !backwards_;
     return other;
+  }
+
+  // These three are for a host that draws in another process, from a copy of the bytes.
+  [[nodiscard]] std::span<const uint8_t> unread_bytes() const { return bytes_; }
+  [[nodiscard]] Choices reading(std::span<const uint8_t> copy) const {
+    Choices other = *this;
+    other.bytes_ = copy;
+    return other;
+  }
+  void catch_up_with(const Choices& other) {
+    const size_t left = std::min(other.bytes_.size(), bytes_.size());
+    state_ = other.state_;
+    bytes_ = backwards_ ? bytes_.first(left) : bytes_.last(left);
   }
 
   // In [0, bound). REQUIRES: bound > 0.

@@ -43,6 +43,7 @@ struct Operation {
     kReadClock,
     kWait,
     kBlock,
+    kCall,  // Into code that may synchronise, and that is not seen from inside.
     // These are part of the step that is under way. No other thread runs in between.
     kPeek,       // A plain read of a word by its only writer.
     kReadState,  // These two: of what the host's own code shares between threads.

@@ -70,6 +70,7 @@ struct Plan {
   std::array<FaultGaps, kFaultsMax> fault_gaps{};
   Bounds bounds;
   std::vector<Branch> path;
+  bool is_step_count_measured = false;  // By a host, in an earlier run of this scenario.
 };
 
 }  // namespace waitlab::sim

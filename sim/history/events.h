@@ -4,6 +4,7 @@
 
 #include <waitlab/types.h>
 
+#include <memory>
 #include <optional>
 
 #include "hooks/attribute/account.h"
@@ -202,6 +203,43 @@ struct Misconduct {
   std::string detail;
 };
 
+// ---- What a real server shows ----
+
+// The answer to one query. Its rows are those of the last statement that returned any.
+struct Answer {
+  enum class Role : uint8_t {
+    kStep,
+    kProbe,  // Asked once the faults are over, to see that the connection still works.
+    kCheck,
+  };
+
+  Role role = Role::kStep;
+  uint32_t slot = kNobody;  // Nobody, for a check.
+  int32_t pid = 0;
+  std::string sql;
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> rows;  // A null is empty.
+  std::string sqlstate;                        // These two: of its error, if it had one.
+  std::string message;
+};
+
+// The times are by the server's own steady clock, from before the begin hook was called until after
+// the end hook returned. A wait that never ends lasts until its process or the run does.
+struct ServerWait {
+  int32_t pid;
+  std::string event;  // Such as "Lock:tuple".
+  int64_t began_ns;
+  int64_t ended_ns;
+};
+
+// Ends the history of a real server.
+struct ServerRun {
+  uint64_t digest;  // Of every step, and of all that the clients were sent.
+  // The properties that the host was in a position to see violated. It has reported any that was.
+  std::vector<std::string_view> watched;
+  std::shared_ptr<const std::vector<ServerWait>> earlier_waits;  // From before the run began.
+};
+
 // Calls were abandoned, so what the subject holds need not match anything.
 struct CutShort {};
 // The run has no schedule, so nobody looked at the subject's shared accesses.
@@ -218,6 +256,7 @@ struct Note {
 };
 
 using Event = std::variant<Call, Visit, RequestBegun, RequestExecuted, RequestFailed, FaultStruck,
-                           Misconduct, CutShort, AccessesUnwatched, Note, Sample, Lap, UntimedWait>;
+                           Misconduct, CutShort, AccessesUnwatched, Note, Sample, Lap, UntimedWait,
+                           Answer, ServerWait, ServerRun>;
 
 }  // namespace waitlab::sim

@@ -40,6 +40,7 @@ void History::add_to(Digest& digest) const {
     }
     if (const auto* it = as<Visit>(event)) fold_visit(sum, *it);
     if (const auto* it = as<Sample>(event)) fold(sum, it->event);
+    if (const auto* it = as<ServerRun>(event)) fold(sum, it->digest);
   }
   digest.add(sum);
 }

@@ -26,6 +26,8 @@ struct PlayOptions {
   std::function<void(const Deviation&)> on_deviation;
 };
 
+inline constexpr uint32_t kFeaturesPerEdge = 8;
+
 // Its history points into the scenario, which must outlive it.
 struct Run {
   [[nodiscard]] uint64_t digest() const {
@@ -38,6 +40,9 @@ struct Run {
   History history;
   Schedule schedule;
   std::vector<AccountLine> account;
+  // What the run did in the subject's code, if the host can see that: each is an edge between two
+  // basic blocks, with roughly how often it was taken.
+  std::vector<uint32_t> features;
   int64_t end_ns = 0;
   uint64_t throttled_period_count = 0;  // Of a workload's CPU quota.
 };
@@ -51,6 +56,8 @@ class Host {
   [[nodiscard]] virtual uint32_t features() const = 0;
   // Whether play() returns even if the subject crashes or hangs. If not, call it in a child.
   [[nodiscard]] virtual bool survives_subject() const = 0;
+  // Whether a run takes milliseconds, so that shrinking can afford few.
+  [[nodiscard]] virtual bool is_slow() const { return false; }
   // A scenario to search for bad schedules in.
   [[nodiscard]] virtual Scenario generate(Choices& choices, Focus focus) const = 0;
   // Throws OverLimit, or InputError for a scenario that this host cannot play.

@@ -103,6 +103,10 @@ Scenario ModelHost::generate(Choices& choices, Focus focus) const {
 }
 
 Run ModelHost::play(const Scenario& scenario, const PlayOptions& options) {
+  if (scenario.needs_real_server()) {
+    throw InputError(
+        "only a real server can play this scenario; name an extension with --extension");
+  }
   WAITLAB_CHECK(!scenario.is_workload() || scenario.actors[0].copy_of != kNobody);
   Plan written = {.schedule = options.plan == nullptr ? scenario.schedule : Schedule()};
   std::unique_ptr<Strategy> strategy;
@@ -127,7 +131,11 @@ Run ModelHost::play(const Scenario& scenario, const PlayOptions& options) {
   }
   engine.run();
   finish_history(cluster);
-  return {std::move(cluster.history), engine.schedule(), engine.take_account(), engine.now_ns(),
+  return {std::move(cluster.history),
+          engine.schedule(),
+          engine.take_account(),
+          {},
+          engine.now_ns(),
           cluster.quota.read().throttled_period_count()};
 }
 

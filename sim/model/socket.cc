@@ -28,6 +28,7 @@ const Message* Socket::read_message() {
 const Message* Socket::follow(const ClientStep& step) {
   using namespace client;
   Waiter& waiter = backend_.waiter;
+  const auto refuse = [] { ABSL_RAW_LOG(FATAL, "the host refuses what needs a real server"); };
   match(
       step,
       [&](const Message&) {
@@ -42,6 +43,8 @@ const Message* Socket::follow(const ClientStep& step) {
       [&](const LockTimeout& it) { waiter.lock_timeout_ns = cluster_.draw(it.duration); },
       [&](const Observe&) { session_.forget_observed(); },
       [&](const client::Run&) { ABSL_RAW_LOG(FATAL, "unfold() spells these out"); },
+      [&](const Sql&) { refuse(); }, [&](const Prepared&) { refuse(); },
+      [&](const HangUp&) { refuse(); }, [&](const Reconnect&) { refuse(); },
       [&](const Repeat& it) {
         repeat_ = &it;
         lap_ = input_;

@@ -28,6 +28,16 @@ enum class Focus : uint8_t {
   X(stall, kLifecycle, 2, 6, 20)    \
   X(rewind, kLifecycle, 3, 8, 20)
 
+// Those of a real server, which also has refuse. sim/live/runtime/faults.cc offers them.
+#define WAITLAB_LIVE_FAULTS(X) \
+  X("cancel", 20, 60, 300)     \
+  X("terminate", 40, 120, 600) \
+  X("hang-up", 40, 120, 600)   \
+  X("reload", 40, 150, 600)    \
+  X("timeout", 10, 40, 200)    \
+  X("raise", 4, 15, 60)        \
+  X("exhaust", 1, 2, 3)
+
 struct FaultKind {
   std::string_view name;
   Focus favoured_by;
@@ -35,8 +45,13 @@ struct FaultKind {
 };
 
 #define WAITLAB_FAULT_KIND(name, focus, ...) FaultKind{#name, Focus::focus, {__VA_ARGS__}},
-inline constexpr std::array kFaults = {WAITLAB_MODEL_FAULTS(WAITLAB_FAULT_KIND)};
+#define WAITLAB_LIVE_FAULT_KIND(name, ...) FaultKind{name, Focus::kServer, {__VA_ARGS__}},
+inline constexpr std::array kFaults = {WAITLAB_MODEL_FAULTS(WAITLAB_FAULT_KIND)
+                                           WAITLAB_LIVE_FAULTS(WAITLAB_LIVE_FAULT_KIND)};
+inline constexpr FaultId kModelFaultCount =
+    static_cast<FaultId>(std::array{WAITLAB_MODEL_FAULTS(WAITLAB_FAULT_KIND)}.size());
 #undef WAITLAB_FAULT_KIND
+#undef WAITLAB_LIVE_FAULT_KIND
 static_assert(kFaults.size() <= kFaultsMax);
 
 using FaultSet = uint32_t;  // A bit for each FaultId, which is an index into kFaults.

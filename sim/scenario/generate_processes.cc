@@ -130,7 +130,7 @@ class ProcessGenerator {
     settings.max_tranches = choices_.one_of(std::array{16U, 1U, 2U, 3U, 16U});
     if (focus_ == Focus::kIo) settings.io_buckets = choices_.one_of(std::array{32U, 16U, 2U});
     settings.weak_memory = choices_.chance(1, 4) ? 0 : 1;
-    for (FaultId fault = 0; fault < kFaults.size(); ++fault) {
+    for (FaultId fault = 0; fault < kModelFaultCount; ++fault) {
       const bool favoured = focus_ == kFaults[fault].favoured_by;
       if (choices_.chance(favoured ? 4 : 1, 10)) settings.faults |= 1U << fault;
     }

@@ -56,14 +56,15 @@ inline constexpr std::array<std::string_view, 4> kSampleKeyNames = {"type", "sta
 inline constexpr std::string_view kBaselineName = "baseline";
 
 // Where a step keeps each field that a form can name; null for those that it lacks.
-#define WAITLAB_FIELDS(X)                                                                \
-  X(uint32_t, event)                                                                     \
-  X(Duration, duration) X(uint32_t, times) X(uint32_t, rows) X(uint32_t, count)          \
-      X(uint32_t, copies) X(KeyRange, keys) X(uint32_t, buffered) X(uint32_t, cached)    \
-          X(uint32_t, statement) X(std::vector<uint32_t>, statements) X(uint32_t, actor) \
-              X(uint32_t, kind) X(uint32_t, type) X(uint32_t, io) X(std::string, name)   \
-                  X(std::string, portal) X(std::string, table) X(std::string, sqlstate)  \
-                      X(uint8_t, choice)
+// clang-format off
+#define WAITLAB_FIELDS(X)                                                                       \
+  X(uint32_t, event) X(Duration, duration) X(uint32_t, times) X(uint32_t, rows)                 \
+  X(uint32_t, count) X(uint32_t, copies) X(KeyRange, keys) X(uint32_t, buffered)                \
+  X(uint32_t, cached) X(uint32_t, statement) X(std::vector<uint32_t>, statements)               \
+  X(uint32_t, actor) X(uint32_t, kind) X(uint32_t, type) X(uint32_t, io) X(std::string, name)   \
+  X(std::string, portal) X(std::string, table) X(std::string, sqlstate) X(uint8_t, choice)      \
+  X(std::string, text)
+// clang-format on
 
 struct StepFields {
   std::string_view form;

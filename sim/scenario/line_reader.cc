@@ -65,6 +65,7 @@ void read_field(std::string_view field, std::string_view word, const Names& name
   if (field == "PORTAL") *to.portal = word;
   if (field == "TABLE") *to.table = word;
   if (field == "SQLSTATE") *to.sqlstate = word;
+  if (field == "TEXT") *to.text = word;
   if (is_placeholder(field)) return;
   const uint32_t choice =
       read_choice(word, split(field, "|"), is_keyword(field) ? "word" : "choice");

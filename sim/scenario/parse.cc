@@ -16,7 +16,30 @@ struct SourceLine {
   size_t number;
   bool indented;
   Words words;
+  std::string text;  // For a line that ends in free text: that, with the lines that continue it.
 };
+
+bool ends_in_text(std::string_view first_word) {
+  const std::string word = lower_case(first_word);
+  return word == "sql" || word == "prepared" || word == "check" || word == "setting";
+}
+
+// SQL may hold a #, so such a line has no comment. Returns false if it continues nothing.
+bool add_line(std::vector<SourceLine>& lines, size_t number, std::string_view line) {
+  Words words = split(line.substr(0, line.find('#')), " \t");
+  if (words.empty()) return true;
+  std::string_view rest = line.substr(words[0].data() - line.data());
+  if (rest.starts_with('|')) {
+    if (lines.empty() || !ends_in_text(lines.back().words[0])) return false;
+    lines.back().text.append("\n").append(rest.substr(rest.starts_with("| ") ? 2 : 1));
+    return true;
+  }
+  lines.push_back({number, line[0] == ' ' || line[0] == '\t', words});
+  if (!ends_in_text(words[0])) return true;
+  rest.remove_prefix(std::min(rest.find_first_not_of(" \t", words[0].size()), rest.size()));
+  lines.back().text = rest.substr(0, rest.find_last_not_of(" \t") + 1);
+  return true;
+}
 
 std::vector<SourceLine> split_lines(std::string_view text, std::string_view file_name) {
   if (text.size() > kScenarioBytesMax) throw InputError(file_name, 0, "over the limit of 4 MiB");
@@ -31,9 +54,12 @@ std::vector<SourceLine> split_lines(std::string_view text, std::string_view file
     if (line.size() > kScenarioLineBytesMax) refuse("the line is over the limit of 4,096 bytes");
     if (line.find('\0') != std::string_view::npos)
       refuse("a NUL byte; save the file as UTF-8 text");
-    line = line.substr(0, line.find('#'));
-    Words words = split(line, " \t");
-    if (!words.empty()) lines.push_back({number, line[0] == ' ' || line[0] == '\t', words});
+    if (!add_line(lines, number, line)) refuse("a | continues only sql, prepared or check");
+  }
+  for (SourceLine& line : lines) {
+    if (!ends_in_text(line.words[0])) continue;
+    line.words.resize(1);
+    if (!line.text.empty()) line.words.emplace_back(line.text);
   }
   return lines;
 }
@@ -45,8 +71,8 @@ bool is_among(std::string_view word, const Words& words) {
 Words top_level_words() {
   Words words = first_words<Header>();
   for (const Setting& setting : settings()) words.push_back(setting.name);
-  words.insert(words.end(),
-               {"first-position", "faults", "schedule", "expect", "sample-by", "untimed"});
+  words.insert(words.end(), {"first-position", "faults", "schedule", "expect", "sample-by",
+                             "untimed", "setting", "setup", "check"});
   return words;
 }
 
@@ -61,7 +87,7 @@ void need_profile(uint32_t version) {
   throw InputError("the model knows only these versions:" + known);
 }
 
-enum class Section : uint8_t { kTop, kStatement, kClient, kProcess, kSchedule };
+enum class Section : uint8_t { kTop, kStatement, kClient, kProcess, kSetup, kSchedule };
 
 Words fault_names() {
   Words names;
@@ -74,6 +100,7 @@ Words first_words_in(Section section) {
   if (section == Section::kStatement) return {kStageNames.begin(), kStageNames.end()};
   if (section == Section::kClient) return first_words<ClientStep>();
   if (section == Section::kProcess) return first_words<ProcessStep>();
+  if (section == Section::kSetup) return {"sql"};
   if (section == Section::kTop) return {};
   Words words = fault_names();
   words.insert(words.begin(), kDecisionNames.begin(), kDecisionNames.end());
@@ -104,6 +131,13 @@ class ScenarioParser {
     if (!scenario_.schedule.empty() && scenario_.slot_count() > kSearchThreadsMax) {
       throw InputError(file_name, 0, "a schedule is for at most 64 clients, processes and workers");
     }
+    for (uint32_t index = 0; index < kServerThreadsMax && scenario_.needs_real_server(); ++index) {
+      const std::string name = server_thread_name(index);
+      if (actors_.contains(name)) {
+        throw InputError(file_name, 0,
+                         in_quotes(name) + " is what a process of the server is called");
+      }
+    }
     if (finished_.empty()) return std::move(scenario_);
     finished_.push_back(std::move(scenario_));
     Scenario baseline = std::move(finished_.front());
@@ -128,6 +162,7 @@ class ScenarioParser {
       throw InputError("unknown word " + in_quotes(line.words[0]) + misplaced(first, expected));
     }
     if (section_ == Section::kSchedule) return parse_deviation(line.words);
+    if (section_ == Section::kSetup) return add_text(scenario_.setup, line.words, "sql TEXT");
     if (section_ == Section::kStatement) return add_action(read_action(line.words, names()));
     Actor& actor = scenario_.actors[actor_];
     if (section_ == Section::kProcess) {
@@ -137,6 +172,11 @@ class ScenarioParser {
     if (!is<client::Run, client::Repeat>(actor.client_steps.back())) return;
     need_workload(first);
     if (const char* why = workload_objection(actor)) throw InputError(why);
+  }
+
+  static void add_text(std::vector<std::string>& texts, const Words& words, std::string_view form) {
+    need_word_count(words, 2, form);
+    texts.emplace_back(words[1]);
   }
 
   void need_workload(std::string_view word) const {
@@ -155,7 +195,8 @@ class ScenarioParser {
 
   void parse_top_level(const std::string& first, const Words& words) {
     section_ = first == "schedule" ? Section::kSchedule : Section::kTop;
-    if (scenario_.is_workload() && is_among(first, {"process", "schedule", "faults", "expect"})) {
+    if (scenario_.is_workload() &&
+        is_among(first, {"process", "schedule", "faults", "expect", "setting", "setup", "check"})) {
       throw InputError(in_quotes(first) + " is for a short scenario, which has no run-for line");
     }
     if (first == "sample-by" || first == "untimed") {
@@ -163,6 +204,12 @@ class ScenarioParser {
       return first == "untimed" ? read_untimed(words, scenario_) : read_sample_by(words, scenario_);
     }
     if (first == "schedule") return need_word_count(words, 1, "schedule");
+    if (first == "setup") {
+      section_ = Section::kSetup;
+      return need_word_count(words, 1, "setup");
+    }
+    if (first == "check") return add_text(scenario_.checks, words, "check QUERY");
+    if (first == "setting") return add_server_setting(words);
     if (first == "expect") return parse_expectation(words);
     if (first == "faults") return parse_faults(words);
     if (first == "first-position") {
@@ -221,6 +268,12 @@ class ScenarioParser {
     }
     if (!std::has_single_bit(values.ring_records)) throw InputError("not a power of two");
     need_profile(values.server_version);
+  }
+
+  void add_server_setting(const Words& words) {
+    constexpr std::string_view kForm = "setting NAME=VALUE";
+    add_text(scenario_.server_settings, words, kForm);
+    if (words[1].find('=') == std::string_view::npos) need_word_count({}, 1, kForm);
   }
 
   void parse_faults(const Words& words) {
@@ -307,6 +360,9 @@ class ScenarioParser {
 
   void parse_deviation(const Words& words) {
     NameIndex threads = actors_;
+    for (uint32_t index = 0; index < kServerThreadsMax; ++index) {
+      threads.try_emplace(server_thread_name(index), actors_.size() + index);
+    }
     for (uint32_t worker = 0; worker < kWorkersMax; ++worker) {
       threads["worker" + std::to_string(worker + 1)] =
           static_cast<uint32_t>(actors_.size() + worker);

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 
@@ -22,6 +23,16 @@ std::string print_io(waitlab_io_kind kind) {
   return std::string(kIoObjectNames.at(kind.object)) + '/' +
          std::string(kIoContextNames.at(kind.context)) + '/' +
          std::string(kIoOperationNames.at(kind.operation));
+}
+
+std::string print_text(const std::string& text) {
+  return absl::StrReplaceAll(text, {{"\n", "\n  | "}});
+}
+
+std::string print_texts(const char* start, const std::vector<std::string>& texts) {
+  std::string lines;
+  for (const std::string& text : texts) absl::StrAppend(&lines, start, print_text(text), "\n");
+  return lines;
 }
 
 struct Printed {
@@ -60,6 +71,7 @@ Printed print_field(const Scenario& scenario, std::string_view field, const Step
   if (field == "PORTAL") return word(*of.portal);
   if (field == "TABLE") return word(*of.table);
   if (field == "SQLSTATE") return word(*of.sqlstate);
+  if (field == "TEXT") return word(print_text(*of.text));
   const Words choices = split(field, "|");
   if (choices.size() == 1) return {std::string(field), true};
   return {std::string(choices.at(*of.choice)), *of.choice == 0};
@@ -113,6 +125,9 @@ void add_paragraph(std::string& text, const std::string& paragraph) {
 // The settings, statements and actors in which `scenario` differs from `base`.
 std::string print_definitions(const Scenario& scenario, const Scenario& base) {
   std::string text = print_settings(scenario, base.settings);
+  text += print_texts("setting ", scenario.server_settings);
+  if (!scenario.setup.empty())
+    add_paragraph(text, "setup\n" + print_texts("  sql ", scenario.setup));
   const auto add_header = [&](const auto& it) {
     add_paragraph(text, print_step(scenario, it) + '\n');
   };
@@ -185,6 +200,7 @@ std::string print_scenario(const Scenario& scenario) {
     add_paragraph(text, "variant " + variant.variant_name + '\n');
     text += print_definitions(variant, scenario);
   }
+  add_paragraph(text, print_texts("check ", scenario.checks));
   add_paragraph(text, print_schedule(scenario));
   std::string expectations;
   for (const Expectation& expectation : scenario.expectations) {

@@ -56,7 +56,24 @@ uint32_t Scenario::worker_slot_count() const {
 
 std::string Scenario::slot_name(uint32_t slot) const {
   if (slot < actors.size()) return actors[slot].name;
-  return "worker" + std::to_string(slot - actors.size() + 1);
+  const uint32_t index = slot - static_cast<uint32_t>(actors.size());
+  if (index >= kWorkersMax || needs_real_server()) return server_thread_name(index);
+  return "worker" + std::to_string(index + 1);
+}
+
+std::string server_thread_name(uint32_t index) {
+  return index == 0 ? "checker" : index == 1 ? "postmaster" : "server" + std::to_string(index - 1);
+}
+
+bool Scenario::needs_real_server() const {
+  const auto is_real = [](const ClientStep& step) {
+    return is<client::Sql, client::Prepared, client::HangUp, client::Reconnect>(step);
+  };
+  return !server_settings.empty() || !setup.empty() || !checks.empty() ||
+         settings.faults >> kModelFaultCount != 0 ||
+         std::ranges::any_of(actors, [&](const Actor& actor) {
+           return std::ranges::any_of(actor.client_steps, is_real);
+         });
 }
 
 int64_t Scenario::query_id_of(const Statement& statement) const {

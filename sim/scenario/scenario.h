@@ -160,6 +160,10 @@ struct Expectation {
   bool operator==(const Expectation&) const = default;
 };
 
+// A real server has threads besides the actors', which a schedule numbers after those. The Nth.
+inline constexpr uint32_t kServerThreadsMax = 28;
+std::string server_thread_name(uint32_t index);
+
 struct Scenario {
   // Out of line, since each is slow to compile.
   Scenario();
@@ -177,6 +181,8 @@ struct Scenario {
   }
   [[nodiscard]] std::string slot_name(uint32_t slot) const;
   [[nodiscard]] bool is_workload() const { return !settings.run_for.is_zero(); }
+  // Whether it has real SQL, or anything else that only a real server can play.
+  [[nodiscard]] bool needs_real_server() const;
   [[nodiscard]] bool runs_sql(uint32_t slot) const {
     return slot >= actors.size() || actors[slot].is_client;
   }
@@ -187,6 +193,9 @@ struct Scenario {
   EventCatalog events;
   std::vector<Statement> statements;  // A statement refers only to earlier ones, so none recurses.
   std::vector<Actor> actors;
+  std::vector<std::string> server_settings;  // NAME=VALUE.
+  std::vector<std::string> setup;            // SQL, run once before any client connects.
+  std::vector<std::string> checks;           // Queries that must return no rows after a run.
   Schedule schedule;
   std::vector<Expectation> expectations;
   // Each is whole: this scenario with some settings, statements and clients defined anew.

@@ -110,7 +110,7 @@ using Message = std::variant<message::Query, message::Parse, message::Bind, mess
                              message::CloseStatement, message::Sync, message::Flush,
                              message::CopyData, message::CopyDone, message::FunctionCall>;
 
-// What else happens to a client. The last two are for a workload.
+// What else happens to a client. Run and Repeat are for a workload.
 namespace client {
 WAITLAB_STEP(Pause, "pause DURATION", Duration duration);
 WAITLAB_STEP(Split, "split DURATION", Duration duration);
@@ -122,11 +122,17 @@ WAITLAB_STEP(LockTimeout, "lock-timeout DURATION", Duration duration);
 WAITLAB_STEP(Observe, "observe");
 WAITLAB_STEP(Run, "run STATEMENT [times TIMES]", uint32_t statement = kNobody; uint32_t times = 1);
 WAITLAB_STEP(Repeat, "repeat [every DURATION]", Duration duration);
+// These four are for a real server. TEXT is the rest of the line, and any lines that continue it.
+WAITLAB_STEP(Sql, "sql TEXT", std::string text);
+WAITLAB_STEP(Prepared, "prepared TEXT", std::string text);  // Parse, Bind and Execute.
+WAITLAB_STEP(HangUp, "hang-up");
+WAITLAB_STEP(Reconnect, "reconnect");
 }  // namespace client
 
 using ClientStep = std::variant<Message, client::Pause, client::Split, client::Notify,
                                 client::CatchUp, client::StatementTimeout, client::LockTimeout,
-                                client::Observe, client::Run, client::Repeat>;
+                                client::Observe, client::Run, client::Repeat, client::Sql,
+                                client::Prepared, client::HangUp, client::Reconnect>;
 
 namespace process {
 using action::Capture;

@@ -18,7 +18,7 @@ std::pair<size_t, size_t> schedule_cost(const Schedule& schedule) {
 // Threads are numbered by position, which changes when an actor is taken out.
 Schedule carry_over(const Scenario& from, const Scenario& to) {
   const auto renumber = [&](ThreadId& thread) {
-    for (ThreadId candidate = 0; candidate < to.slot_count(); ++candidate) {
+    for (ThreadId candidate = 0; candidate < to.actors.size() + kServerThreadsMax; ++candidate) {
       if (to.slot_name(candidate) != from.slot_name(thread)) continue;
       thread = candidate;
       return true;
@@ -40,7 +40,11 @@ class FailureShrinker {
       : best_(std::move(failure)),
         host_(host),
         campaign_(campaign),
-        is_hang_(best_.violation.detail.starts_with(kHangDetail)) {}
+        is_hang_(best_.violation.detail.starts_with(kHangDetail)),
+        seeds_per_candidate_(host.is_slow() ? 40 : 300),
+        tries_max_(is_hang_         ? 150
+                   : host.is_slow() ? 1500
+                                    : 6000) {}
 
   Failure shrink() {
     const Violation original = best_.violation;
@@ -52,7 +56,8 @@ class FailureShrinker {
     for (uint64_t round = 1; round <= 12 && best_.scenario.schedule.size() > 1; ++round) {
       Scenario bare = best_.scenario;
       bare.schedule.clear();
-      std::optional<Failure> other = attempt(bare, round * kSeedsPerCandidate, kSeedsPerCandidate);
+      std::optional<Failure> other =
+          attempt(bare, round * seeds_per_candidate_, seeds_per_candidate_);
       if (!other) continue;
       shrink_schedule(*other);
       if (schedule_cost(other->scenario.schedule) < schedule_cost(best_.scenario.schedule))
@@ -63,13 +68,9 @@ class FailureShrinker {
   }
 
  private:
-  // Taking a line out shifts every step after it, so the old schedule seldom fits as it is.
-  static constexpr uint32_t kSeedsPerCandidate = 300;
-
   std::optional<Failure> attempt(const Scenario& scenario, uint64_t first_seed,
                                  uint32_t seed_count) {
-    if (try_count_ == (is_hang_ ? 150 : 6000) ||
-        !campaign_.go_on(try_count_++, "shrinking attempt")) {
+    if (try_count_ == tries_max_ || !campaign_.go_on(try_count_++, "shrinking attempt")) {
       return std::nullopt;
     }
     const auto is_same = [&](const std::string& it) { return it == best_.violation.property; };
@@ -85,7 +86,7 @@ class FailureShrinker {
   void shrink_scenario() {
     const auto still_fails = [&](Scenario candidate) {
       candidate.schedule = carry_over(best_.scenario, candidate);
-      std::optional<Failure> failure = attempt(candidate, 0, kSeedsPerCandidate);
+      std::optional<Failure> failure = attempt(candidate, 0, seeds_per_candidate_);
       if (failure) best_ = std::move(*failure);
       return failure.has_value();
     };
@@ -124,6 +125,9 @@ class FailureShrinker {
   Host& host_;
   const Campaign& campaign_;
   const bool is_hang_;
+  // Taking a line out shifts every step after it, so the old schedule seldom fits as it is.
+  const uint32_t seeds_per_candidate_;
+  const uint32_t tries_max_;
   uint32_t try_count_ = 0;
 };
 

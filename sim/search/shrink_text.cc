@@ -27,15 +27,43 @@ class TextShrinker {
       for (size_t length = 8; length != 0; length /= 2) progress = remove_lines(length) || progress;
       progress = progress || simplify_words();
     }
+    remove_preparation();
     return std::move(best_);
   }
 
  private:
+  // A real server has to be restarted whenever these change, so they are left until last.
+  static std::string print_without_preparation(Scenario scenario) {
+    if (scenario.needs_real_server()) scenario.settings.server_version = Settings().server_version;
+    scenario.server_settings.clear();
+    scenario.setup.clear();
+    return print_scenario(scenario);
+  }
+
+  void remove_preparation() {
+    for (const auto list : {&Scenario::setup, &Scenario::server_settings}) {
+      for (size_t index = (best_.*list).size(); index-- > 0;) {
+        Scenario candidate = best_;
+        (candidate.*list).erase((candidate.*list).begin() + static_cast<ptrdiff_t>(index));
+        if (is_interesting_(candidate)) best_ = std::move(candidate);
+      }
+    }
+  }
+
+  // SQL is no list of words, and a change to it would more likely make another failure than this
+  // one.
+  static bool is_sql(const std::string& line) {
+    const std::string_view first = split(line, " ").at(0);
+    return first == "sql" || first == "prepared" || first == "check";
+  }
+
   void adopt(Scenario scenario) {
     best_ = std::move(scenario);
-    text_ = print_scenario(best_);
-    const Words lines = split(text_, "\n");
-    lines_.assign(lines.begin(), lines.end());
+    text_ = print_without_preparation(best_);
+    lines_.clear();
+    for (const std::string_view line : split(text_, "\n")) {
+      line.starts_with("  |") ? lines_.back().append("\n").append(line) : lines_.emplace_back(line);
+    }
   }
 
   bool attempt(const Lines& lines) {
@@ -44,8 +72,13 @@ class TextShrinker {
     for (const std::string& line : lines) text.append(line).append("\n");
     try {
       Scenario candidate = parse_scenario(text, "");
+      if (best_.needs_real_server()) {
+        candidate.settings.server_version = best_.settings.server_version;
+        candidate.server_settings = best_.server_settings;
+        candidate.setup = best_.setup;
+      }
       // Only a step down a well-founded order, so that shrinking ends.
-      const std::string printed = print_scenario(candidate);
+      const std::string printed = print_without_preparation(candidate);
       const bool drops_line = lines.size() < lines_.size();
       if (!drops_line && std::pair(printed.size(), printed) >= std::pair(text_.size(), text_))
         return false;
@@ -62,13 +95,14 @@ class TextShrinker {
   bool remove_sections() {
     bool progress = false;
     for (size_t header = lines_.size(); header-- > 0;) {
-      if (header >= lines_.size() || lines_[header][0] == ' ') continue;
+      if (header >= lines_.size() || lines_[header][0] == ' ' || is_sql(lines_[header])) continue;
       const std::string name(split(lines_[header], " ").at(1));
       Lines kept;
       bool dropping = false;
       for (const std::string& line : lines_) {
         const Words words = split(line, " ");
-        const bool mentions = std::find(words.begin() + 1, words.end(), name) != words.end();
+        const bool mentions =
+            !is_sql(line) && std::find(words.begin() + 1, words.end(), name) != words.end();
         if (line[0] != ' ') dropping = mentions;
         if (!dropping && !mentions) kept.push_back(line);
       }
@@ -123,6 +157,7 @@ class TextShrinker {
   bool simplify_words() {
     bool progress = false;
     for (size_t index = 0; index < lines_.size(); ++index) {
+      if (is_sql(lines_[index])) continue;
       for (size_t at = 1; index < lines_.size() && at < split(lines_[index], " ").size(); ++at) {
         progress = simplify_word(index, at) || progress;
       }

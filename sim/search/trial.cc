@@ -1,5 +1,6 @@
 #include "sim/search/trial.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/strings/str_format.h>
 
 #include "sim/scenario/generate.h"
@@ -41,7 +42,9 @@ class Searcher {
     plan.strategy = search == Search::kPct ? Plan::Strategy::kPct : Plan::Strategy::kRandom;
     plan.expected_step_count = expected_step_count(scenario_);
     plan.schedule = run();
-    if (options_.scenario == nullptr && options_.search == Search::kMixed) revisit_rare_race();
+    if (options_.search != Search::kMixed) return;
+    if (options_.scenario == nullptr) revisit_rare_race();
+    if (!edges_.empty()) follow_coverage();
   }
 
   // Returns the schedule that the plan came to.
@@ -55,6 +58,7 @@ class Searcher {
     ++trial_.schedule_count;
     trial_.digest = scramble(trial_.digest + run.digest());
     trial_.probes |= findings.probes;
+    for (const uint32_t feature : run.features) edges_.insert(feature / kFeaturesPerEdge);
     for (size_t i = 0; i < findings.verdicts.size(); ++i) {
       const Verdict& verdict = findings.verdicts[i];
       VerdictCounts& counts = trial_.verdicts[i];
@@ -103,6 +107,25 @@ class Searcher {
     while (may_go_on(1 + kRevisitCount)) run();
   }
 
+  // Where the subject's coverage can be seen. A scenario gets more schedules for as long as they
+  // take new edges, and each that does is repeated with other stale loads. Only this scenario's
+  // edges count, so that a seed's result does not depend on which others have been run.
+  void follow_coverage() {
+    constexpr uint32_t kBarrenRunsMax = 2;
+    constexpr uint32_t kRestaleCount = 4;
+    constexpr uint64_t kRunsMax = 48;
+    for (uint32_t barren_count = 0; barren_count < kBarrenRunsMax && may_go_on(kRunsMax);) {
+      const size_t edge_count = edges_.size();
+      plan.strategy = plan.choices.chance(1, 2) ? Plan::Strategy::kPct : Plan::Strategy::kRandom;
+      plan.schedule = run();
+      barren_count = edges_.size() == edge_count ? barren_count + 1 : 0;
+      if (barren_count != 0 || scenario_.settings.weak_memory == 0) continue;
+      plan.strategy = Plan::Strategy::kRestale;
+      for (uint32_t i = 0; i < kRestaleCount && may_go_on(kRunsMax); ++i) run();
+    }
+  }
+
+  absl::flat_hash_set<uint32_t> edges_;
   const Scenario& scenario_;
   const TrialOptions& options_;
   Trial& trial_;

@@ -112,6 +112,18 @@ std::string run_child(const ChildOptions& options) {
   return output;
 }
 
+void run_on_terminal(const ChildOptions& options) {
+  const pid_t child = fork_child();
+  if (child == 0) become(options, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
+  // Ctrl-C is for the child.
+  const auto handler = std::signal(SIGINT, SIG_IGN);
+  const int status = await_child(child);
+  std::signal(SIGINT, handler);
+  if (WIFEXITED(status) && WEXITSTATUS(status) == 127) {
+    throw InputError("cannot run " + options.arguments[0]);
+  }
+}
+
 std::string run_filter(const ChildOptions& options, const std::string& input,
                        const std::string& name, FilterLimits limits) {
   const std::array streams = {file_holding(input), file_holding(""), STDERR_FILENO};

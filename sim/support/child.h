@@ -34,6 +34,9 @@ pid_t start_child(const ChildOptions& options, int output_fd);
 // Returns what it wrote to both, without the final newline.
 std::string run_child(const ChildOptions& options);
 
+// It has this process's input and outputs.
+void run_on_terminal(const ChildOptions& options);
+
 // Returns what it wrote to standard output. `name` is how a message refers to it.
 struct FilterLimits {
   int seconds;

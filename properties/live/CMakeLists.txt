@@ -1,0 +1,13 @@
+waitlab_test(live_parts_test SOURCES parts_test.cc LIBRARIES waitlab_live waitlab_check)
+
+# Against the oldest server that was found. The others meet the runtime in postgres/conform_test.sh.
+if(WAITLAB_PG_MAJORS)
+  set(majors ${WAITLAB_PG_MAJORS})
+  list(SORT majors)
+  list(GET majors 0 major)
+  waitlab_test(live_host_test SOURCES host_test.cc LIBRARIES waitlab_live waitlab_search)
+  target_compile_definitions(live_host_test PRIVATE
+    WAITLAB_PROBE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/probe"
+    WAITLAB_CACHE_DIR="${CMAKE_CURRENT_BINARY_DIR}/cache"
+    WAITLAB_PG_CONFIG="${WAITLAB_PG_CONFIG_${major}}")
+endif()

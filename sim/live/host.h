@@ -1,0 +1,62 @@
+// The live host: plays scenarios against an extension in a real PostgreSQL. See docs/live.md.
+#pragma once
+
+#include "sim/history/host.h"
+#include "sim/live/build/coverage.h"
+#include "sim/live/narrator.h"
+#include "sim/live/rig.h"
+#include "sim/live/staging/staging.h"
+#include "sim/live/surface.h"
+
+namespace waitlab::sim::live {
+
+struct LiveOptions {
+  BuildOptions build;
+  // NAME=VALUE. A generated scenario states them, and any other is played as if it did.
+  std::vector<std::string> settings;
+  // Rehearses a scenario of stated statements. Without one, only real SQL can be played.
+  std::shared_ptr<Host> model;
+  // Whether a run stops at its first finding, with that process under gdb.
+  bool debugs = false;
+  uint64_t step_count_max = 20'000'000;  // A longer run is cut off.
+};
+
+class LiveHost final : public Host {
+ public:
+  // Builds the extension and makes a cluster. Each process that plays starts its own server in
+  // that. Throws InputError.
+  explicit LiveHost(LiveOptions options);
+
+  [[nodiscard]] uint32_t features() const override { return 0; }
+  [[nodiscard]] bool survives_subject() const override { return true; }
+  [[nodiscard]] bool is_slow() const override { return true; }
+  [[nodiscard]] Scenario generate(Choices& choices, Focus focus) const override;
+  Run play(const Scenario& scenario, const PlayOptions& options) override;
+
+  // From now on, generate() picks one of these.
+  void generate_only(std::vector<Scenario> scenarios) { chosen_ = std::move(scenarios); }
+
+  [[nodiscard]] Rig& rig() { return rig_; }
+  [[nodiscard]] Preparation preparation_for(const Scenario& scenario) const;
+  [[nodiscard]] const BuiltExtension& extension() const { return rig_.extension(); }
+  // Asks a server, once. Call it before forking, so that workers need not.
+  const Surface& surface() const;
+  // Of every run so far, those of forked workers included.
+  [[nodiscard]] std::vector<FileCoverage> coverage() const;
+
+ private:
+  const AnnotatedScript& staged_script(const Scenario& scenario);
+  [[nodiscard]] RunOptions options_for(const Scenario& scenario, const PlayOptions& options) const;
+  void run_debugger() const;
+
+  LiveOptions options_;
+  mutable Rig rig_;  // Generating needs a server too.
+  mutable std::optional<Surface> surface_;
+  Narrator narrator_;
+  std::vector<Scenario> chosen_;
+  // A search plays one scenario many times.
+  std::optional<Scenario> last_staged_;
+  Staging staging_;
+};
+
+}  // namespace waitlab::sim::live

@@ -1,0 +1,230 @@
+// The stages that hooks can reach. The stager is loaded before the extension, so that its hooks run
+// inside the extension's frames.
+#include <algorithm>
+#include <utility>
+
+#include "sim/live/stager/stager.h"
+
+extern "C" {
+#include <utils/inval.h>
+
+PG_MODULE_MAGIC;
+PGDLLEXPORT void _PG_init();  // NOLINT(bugprone-reserved-identifier): the server calls this name.
+}
+
+namespace waitlab::sim::stager {
+
+const Program* program;
+bool may_use_workers;
+
+namespace {
+
+int client_setting = -1;
+const PQcommMethods* socket_transport;
+PQcommMethods staged_transport;
+uint32_t reply_count;
+char previous_reply;
+
+std::array<uint32_t, kStatementsMax> involved;
+size_t involved_count;
+uint32_t running_copy = kNobody;
+uint32_t running_vacuum = kNobody;
+uint32_t vacuum_commit_count;
+
+// The server copies a statement's location from its query to its plan, and needs it for nothing
+// that matters here. So from parse analysis on, that field holds the statement's number.
+constexpr int as_location(uint32_t statement) { return -2 - static_cast<int>(statement); }
+constexpr uint32_t from_location(int location) {
+  return location <= -2 ? static_cast<uint32_t>(-2 - location) : kNobody;
+}
+
+uint32_t from_text(const char* text) {
+  const char* comment = std::strstr(text, "/*");
+  return comment == nullptr ? kNobody
+                            : static_cast<uint32_t>(std::strtol(comment + 2, nullptr, 10));
+}
+
+uint32_t statement_of(const QueryDesc* executor) {
+  const uint32_t statement = from_location(executor->plannedstmt->stmt_location);
+  return statement == kNobody && program != nullptr ? from_text(executor->sourceText) : statement;
+}
+
+template <typename... Rest>
+void after_analysis(ParseState* parse_state, Query* query, Rest... /*rest*/) {
+  if (program == nullptr) return;
+  uint32_t statement = from_location(query->stmt_location);
+  if (statement == kNobody) {
+    statement = from_text(parse_state->p_sourcetext + std::max(query->stmt_location, 0));
+  }
+  // The query inside a PREPARE has the PREPARE's text.
+  const StagedStatement& outer = program->statements.at(statement);
+  if (is_of_another(outer.kind) && query->commandType != CMD_UTILITY) statement = outer.of;
+  const StagedStatement& staged = program->statements[statement];
+  query->stmt_location = as_location(statement);
+  query->queryId = staged.query_id;
+  if (staged.kind == StatementKind::kDeclare) {
+    Node* inner = castNode(DeclareCursorStmt, query->utilityStmt)->query;
+    castNode(Query, inner)->stmt_location = as_location(staged.of);
+  }
+  involve(statement);
+  act(statement, Stage::kParse);
+}
+
+template <typename... Rest>
+PlannedStmt* plan(Query* query, Rest... rest) {
+  if (ActivePortal == nullptr && debug_query_string != nullptr) may_use_workers = false;
+  act(from_location(query->stmt_location), Stage::kPlan);
+  return standard_planner(query, rest...);
+}
+
+void start_executor(QueryDesc* executor, int flags) {
+  const uint32_t statement = statement_of(executor);
+  if (!IsParallelWorker()) involve(statement);
+  act(statement, Stage::kStart);
+  standard_ExecutorStart(executor, flags);
+}
+
+template <typename... Rest>
+void run_executor(QueryDesc* executor, ScanDirection direction, uint64 row_limit, Rest... rest) {
+  const uint32_t statement = statement_of(executor);
+  const CommandDest destination = executor->dest->mydest;
+  const bool is_for_client = destination == DestRemote || destination == DestRemoteExecute;
+  if (is_for_client || row_limit != 0) may_use_workers = row_limit == 0;
+  // A worker's plan has no function that would do it.
+  if (destination == DestTupleQueue && statement != kNobody) execute(statement);
+  standard_ExecutorRun(executor, direction, row_limit, rest...);
+  if (is_for_client && executor->estate->es_processed != 0) act(statement, Stage::kSend);
+}
+
+void end_executor(QueryDesc* executor) {
+  act(statement_of(executor), Stage::kCleanup);
+  standard_ExecutorEnd(executor);
+}
+
+template <typename... Rest>
+void run_utility(PlannedStmt* plan, Rest... rest) {
+  using enum StatementKind;
+  const uint32_t statement = from_location(plan->stmt_location);
+  if (statement == kNobody) return standard_ProcessUtility(plan, rest...);
+  const StatementKind kind = program->statements[statement].kind;
+  const bool locks_its_table = kind == kLock || kind == kAlter;
+  involve(statement);
+  if (kind == kCopy) running_copy = statement;
+  if (kind == kVacuum) {
+    running_vacuum = statement;
+    vacuum_commit_count = 0;
+  } else if (kind != kDo && kind != kCall && !locks_its_table) {
+    lock_table_of(statement);
+    execute(statement);
+  }
+  standard_ProcessUtility(plan, rest...);
+  if (locks_its_table) execute(statement);
+}
+
+void act_for_all_involved(Stage stage) {
+  for (size_t i = 0; i < involved_count; ++i) act(involved[i], stage);
+}
+
+void on_commit(XactEvent event, void* /*argument*/) {
+  if (event == XACT_EVENT_PRE_COMMIT) {
+    // VACUUM does its work in its second transaction.
+    if (running_vacuum != kNobody && ++vacuum_commit_count == 2) {
+      lock_table_of(running_vacuum);
+      execute(running_vacuum);
+    }
+    act_for_all_involved(Stage::kCommit);
+  } else if (event == XACT_EVENT_COMMIT) {
+    act_for_all_involved(Stage::kAfterCommit);
+    involved_count = 0;
+  }
+}
+
+void on_abort(XactEvent event, void* /*argument*/) {
+  if (event != XACT_EVENT_ABORT) return;
+  act_for_all_involved(Stage::kAbort);
+  involved_count = 0;
+  running_vacuum = kNobody;
+}
+
+void on_invalidation(Datum /*argument*/, Oid relation) {
+  if (program == nullptr || relation < kFirstCatchUpRelation || !pq_is_reading_msg()) return;
+  const uint32_t action = relation - kFirstCatchUpRelation;
+  // Every backend receives the message.
+  if (action < program->action_count &&
+      static_cast<int>(program->actions[action].argument) == client_setting) {
+    perform_wait(program->actions[action]);
+  }
+}
+
+void apply_timeouts() {
+  for (const Timeout& timeout : std::span(program->timeouts).first(program->timeout_count)) {
+    if (timeout.after_reply == reply_count && static_cast<int>(timeout.client) == client_setting) {
+      (timeout.is_for_locks ? LockTimeout : StatementTimeout) = timeout.milliseconds;
+    }
+  }
+}
+
+int send_reply(char type, const char* body, size_t size) {
+  const int result = socket_transport->putmessage(type, body, size);
+  if (program == nullptr || std::strchr("RSKN", type) != nullptr) return result;
+  ++reply_count;
+  apply_timeouts();
+  const bool is_first_row = std::exchange(previous_reply, type) != 'D' && type == 'D';
+  if (is_first_row && ActivePortal->strategy != PORTAL_ONE_SELECT) {
+    act(from_location(linitial_node(PlannedStmt, ActivePortal->stmts)->stmt_location),
+        Stage::kSend);
+  }
+  // A Describe shows only how many parameters its statement has: one more than its number.
+  if (type == 't' && body[1] != 0 && program->statements.at(body[1] - 1).returns_rows) {
+    act(body[1] - 1, Stage::kBind);
+  }
+  return result;
+}
+
+void assign_client(int client, void* /*extra*/) {
+  if (client < 0 || program != nullptr) return;
+  program = static_cast<const Program*>(waitlab_live_attachment());
+  // The newest callback runs first, so this one precedes the recorder's, and on_commit follows it.
+  RegisterXactCallback(on_abort, nullptr);
+}
+
+void install() {
+  DefineCustomIntVariable("waitlab_stager.client", "Which of the scenario's clients this serves.",
+                          nullptr, &client_setting, -1, -1, INT_MAX, PGC_SUSET, 0, nullptr,
+                          assign_client, nullptr);
+  for (uint32_t action = 0; action < kActionsMax; ++action) {
+    LWLockRegisterTranche(
+        static_cast<int>(kFirstStagedTranche + action),
+        MemoryContextStrdup(TopMemoryContext, psprintf("%s%u", kStagedPrefix, action)));
+  }
+  post_parse_analyze_hook = after_analysis;
+  planner_hook = plan;
+  ExecutorStart_hook = start_executor;
+  ExecutorRun_hook = run_executor;
+  ExecutorEnd_hook = end_executor;
+  ProcessUtility_hook = run_utility;
+  RegisterXactCallback(on_commit, nullptr);
+  CacheRegisterRelcacheCallback(on_invalidation, 0);
+  socket_transport = PqCommMethods;
+  staged_transport = *PqCommMethods;
+  staged_transport.putmessage = send_reply;
+  PqCommMethods = &staged_transport;
+}
+
+}  // namespace
+
+void involve(uint32_t statement) {
+  if (statement == kNobody) return;
+  const std::span known(involved.data(), involved_count);
+  if (std::ranges::count(known, statement) == 0) involved[involved_count++] = statement;
+}
+
+// The input function of the column that COPY fills, so it runs once for each CopyData.
+WAITLAB_SQL_FUNCTION(stage_copy_data) {
+  act(running_copy, Stage::kSend);
+  PG_RETURN_INT32(0);
+}
+
+}  // namespace waitlab::sim::stager
+
+void _PG_init() { waitlab::sim::stager::install(); }

@@ -1,0 +1,82 @@
+// What the driver tells the stager: a scenario's statements, as plain data.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "sim/scenario/scenario.h"
+
+namespace waitlab::sim::stager {
+
+inline constexpr uint32_t kStatementsMax = 100;
+inline constexpr uint32_t kActionsMax = 1000;
+inline constexpr uint32_t kTimeoutsMax = 100;
+inline constexpr uint32_t kTablesMax = 16;
+inline constexpr uint32_t kLockedRowsMax = 64;
+
+// Unless the program wants true events, the wait of action N appears in a trace as the LWLock
+// "staged N". A Client wait always appears as itself, because a recorder treats those specially.
+inline constexpr const char* kStagedPrefix = "staged ";
+
+enum class Verb : uint8_t {
+  kWait,
+  kCpu,
+  kFail,
+  kTerminate,
+  kCall,
+  kTry,
+  kCommit,
+  kRollback,
+  kParallel,
+  kLockRow,
+  kCapture,
+  kCatchUp
+};
+
+struct Action {
+  Verb verb;
+  Stage stage;
+  uint32_t event;
+  uint32_t times;
+  uint32_t argument;  // A statement, a row to lock, a capture level or a catch-up's client.
+  int64_t duration_ns;
+  std::array<char, 6> sqlstate;
+  std::array<char, 64> event_name;  // Without its type.
+};
+
+struct StagedStatement {
+  StatementKind kind;
+  bool returns_rows;
+  uint32_t of;
+  uint32_t table;  // The table named t<number>, or kNobody.
+  uint32_t rows;
+  uint32_t first_action;
+  uint32_t action_count;
+  int64_t query_id;
+  std::array<char, 512> sql;  // Ends with the statement's number in a comment.
+};
+
+// A scenario changes a timeout without sending a message, so replies say when.
+struct Timeout {
+  uint32_t client;
+  uint32_t after_reply;  // The first ReadyForQuery is reply 1.
+  bool is_for_locks;
+  int32_t milliseconds;
+};
+
+struct Program {
+  [[nodiscard]] std::span<const Action> actions_of(uint32_t statement) const {
+    return std::span(actions).subspan(statements[statement].first_action,
+                                      statements[statement].action_count);
+  }
+
+  bool wants_true_events;
+  std::array<char, 64> capture_setting;  // The name of the extension's, if it has one.
+  uint32_t action_count;
+  uint32_t timeout_count;
+  std::array<StagedStatement, kStatementsMax> statements;
+  std::array<Action, kActionsMax> actions;
+  std::array<Timeout, kTimeoutsMax> timeouts;
+};
+
+}  // namespace waitlab::sim::stager

@@ -48,7 +48,8 @@ void Claims::scan(const Row& row) {
       give(execution, Phase::kExecute);
       // A simple Query's statement starts to execute, and what led up to that is its own.
       if (row.link == row.seq && !row.is_wait()) {
-        claims_[execution].query_id = row.value;
+        // No hook has named a cursor's query yet. Its end will, unless that is lost.
+        if (row.kind != RecordKind::kCursorStart) claims_[execution].query_id = row.value;
         settle(execution, Phase::kParse, Phase::kBind, Phase::kCommit);
       }
   }

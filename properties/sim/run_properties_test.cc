@@ -81,6 +81,16 @@ TEST(Attribution, TheExactRuleHoldsWithAnyPieceOfTheTraceTakenOut) {
   EXPECT_GT(cut_count, 100'000U);
 }
 
+TEST(Attribution, ACursorsExecuteHasNoQueryIdIfItsEndIsLost) {
+  const Simulated it(
+      "statement s select\n execute IO:DataFileRead 1ms\nstatement d declare of s\n"
+      "client c\n query begin d\n execute s\n");
+  const std::vector<Row>& rows = it.judge().trace().backends[0].rows;
+  const size_t start = std::ranges::find(rows, RecordKind::kCursorStart, &Row::kind) - rows.begin();
+  ASSERT_LT(start + 2, rows.size());
+  EXPECT_FALSE(it.checker.check_without({0, start + 2, rows.size()}).failure());
+}
+
 TEST(Scenarios, PrintAndParseBackToThemselvesAndReplayTheirRun) {
   for (uint64_t seed = 1; seed <= 3000; ++seed) {
     Choices choices(seed);

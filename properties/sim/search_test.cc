@@ -59,10 +59,11 @@ TEST(Explore, GivesTheSameDigestWithAnyJobsAndInShards) {
             whole);
 }
 
-TEST(Explore, ReachesEveryProbeAndChecksEveryProperty) {
+TEST(Explore, ReachesEveryProbeAndChecksEveryPropertyThatNeedsNoServer) {
   const ExploreTally tally = explore_cleanly({.last = 30'000, .job_count = 2}, {});
   for (size_t i = 0; i < kProbeNames.size(); ++i) EXPECT_GT(tally.probes[i], 0U) << kProbeNames[i];
-  for (size_t i = 0; i < properties().size(); ++i)
+  // The list ends with those that only a real server shows. properties/live tests them.
+  for (size_t i = 0; i < index_of_property("locks-released"); ++i)
     EXPECT_GT(tally.verdicts[i].held, 0U) << properties()[i].name;
 }
 

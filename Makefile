@@ -21,7 +21,8 @@ test:
 	@scripts/packages.sh build test
 	cmake --preset default
 	cmake --build build
-	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS)
+	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS) \
+	  $(if $(ALL_SEEDS),,-E '^Ten/.*/[1-9]$$')
 
 lint:
 	@scripts/packages.sh build test clang lint bench

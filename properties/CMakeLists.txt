@@ -34,6 +34,9 @@ file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/cor
      ${PROJECT_SOURCE_DIR}/corpus/*.scn)
 foreach(scenario IN LISTS scenarios)
   set(run waitlab run ${PROJECT_SOURCE_DIR}/corpus/${scenario})
+  if(scenario MATCHES "^incidents/")
+    list(APPEND run --variant baseline)  # report/incidents_test.cc runs the others.
+  endif()
   add_test(NAME corpus/${scenario} COMMAND ${run})
   if(scenario MATCHES "^(protocol|ambiguities)/")
     add_test(NAME corpus/${scenario}.on15 COMMAND ${run} --server 15)

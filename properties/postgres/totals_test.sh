@@ -13,7 +13,9 @@ expect_error() {
 
 echo "a difference has what happened between two snapshots"
 sql -c 'CREATE TABLE snapshots AS SELECT 1 AS n, pg_wait_event_snapshot() AS it'
-PGOPTIONS='-c pg_waitlab.capture=stats' sql -c 'SELECT pg_sleep(0.01)' -c 'SELECT pg_sleep(0.01)' >/dev/null
+# Without the pause, the backend may never have to wait for its client.
+PGOPTIONS='-c pg_waitlab.capture=stats' sql -c 'SELECT pg_sleep(0.01)' -c '\! sleep 0.3' \
+  -c 'SELECT pg_sleep(0.01)' >/dev/null
 await_sql "SELECT capturing_backends = 0 FROM pg_stat_wait_event_totals_info"
 sql -c 'INSERT INTO snapshots SELECT 2, pg_wait_event_snapshot()'
 a='(SELECT it FROM snapshots WHERE n = 1)'

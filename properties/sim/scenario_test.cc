@@ -85,6 +85,8 @@ TEST(ScenarioGenerators, UseEveryLineFormAndEveryKindOfStatement) {
   std::set<std::string_view> forms = {client::Observe::kForm, action::Read::kForm,
                                       action::Truncate::kForm, client::Run::kForm,
                                       client::Repeat::kForm};
+  // These need a real server, and come from its host's generator.
+  forms.insert({"sql TEXT", "prepared TEXT", "hang-up", "reconnect"});
   std::set<StatementKind> kinds;
   std::set<Stage> stages;
   for (uint64_t seed = 1; seed <= 5000; ++seed) {

@@ -22,7 +22,7 @@ test:
 	cmake --preset default
 	cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS) \
-	  $(if $(ALL_SEEDS),,-E '^Ten/.*/[1-9]$$')
+	  $(if $(SLOW),,-E '^Ten/.*/[1-9]$$|every_variant')
 
 lint:
 	@scripts/packages.sh build test clang lint bench

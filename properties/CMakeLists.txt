@@ -35,7 +35,8 @@ file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/cor
 foreach(scenario IN LISTS scenarios)
   set(run waitlab run ${PROJECT_SOURCE_DIR}/corpus/${scenario})
   if(scenario MATCHES "^incidents/")
-    list(APPEND run --variant baseline)  # report/incidents_test.cc runs the others.
+    add_test(NAME corpus/${scenario}.every_variant COMMAND ${run})
+    list(APPEND run --variant baseline)
   endif()
   add_test(NAME corpus/${scenario} COMMAND ${run})
   if(scenario MATCHES "^(protocol|ambiguities)/")

@@ -10,7 +10,7 @@ git ls-files -z '*.sh' '*.bash' .ci/run |
 # Each target is one translation unit here, so that its headers are parsed once.
 build=build/lint
 cmake --preset lint >/dev/null
-ninja -C "$build" report/page_assets.cc >/dev/null
+cmake -DOUTPUT="$build/report/page_assets.cc" -P report/page/embed.cmake
 
 # The static analyser looks into included .cc files only under this name. It is slow, so it gets the
 # production code, and the other checks get everything.

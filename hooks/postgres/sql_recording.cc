@@ -1,5 +1,6 @@
 // The reader's side of a recording. Each function returns the next pieces of its file.
 #include <new>
+#include <utility>
 
 #include "hooks/postgres/activity.h"
 #include "hooks/postgres/recording_text.h"

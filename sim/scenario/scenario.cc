@@ -34,7 +34,17 @@ Scenario::Scenario(Scenario&& other) noexcept = default;
 Scenario& Scenario::operator=(const Scenario& other) = default;
 Scenario& Scenario::operator=(Scenario&& other) noexcept = default;
 Scenario::~Scenario() = default;
-bool Scenario::operator==(const Scenario& other) const = default;
+
+// Spelt out, since clang 14 crashes on the default. The binding fails to compile if one is missing.
+bool Scenario::operator==(const Scenario& other) const {
+  const auto& [its_settings, its_events, its_statements, its_actors, its_server_settings, its_setup,
+               its_checks, its_schedule, its_expectations, its_variants, its_variant_name] = other;
+  return std::tie(settings, events, statements, actors, server_settings, setup, checks, schedule,
+                  expectations, variants, variant_name) ==
+         std::tie(its_settings, its_events, its_statements, its_actors, its_server_settings,
+                  its_setup, its_checks, its_schedule, its_expectations, its_variants,
+                  its_variant_name);
+}
 
 Scenario::Scenario() {
   statements.reserve(2 * size_t{kBuiltInStatementCount});

@@ -9,6 +9,7 @@ option(WAITLAB_WERROR "Treat compiler warnings as errors" OFF)
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/WaitlabExtension.cmake)
 include(cmake/WaitlabSubject.cmake)
 add_subdirectory(hooks)
 

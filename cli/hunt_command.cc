@@ -1,5 +1,6 @@
 #include "cli/campaign_flags.h"
 #include "report/campaign_reports.h"
+#include "sim/conform/extension_rule.h"
 #include "sim/scenario/generate.h"
 #include "sim/search/outside_rule.h"
 
@@ -15,23 +16,39 @@ struct HuntFlags {
   std::string format;
 };
 
+sim::NamedRule chosen_rule(const HuntFlags& flags, sim::live::LiveHost* server) {
+  if (server == nullptr && flags.rule.empty()) return sim::outside_rule(flags.rule_command);
+  if (server == nullptr) return flags.rule == "exact" ? sim::exact_rule() : sim::reference_rule();
+  if (!sim::has_attribution_function(*server)) {
+    throw InputError("hunt judges an extension's pg_wait_event_trace_by_statement(), but " +
+                     in_quotes(server->extension().name) + " has none");
+  }
+  return sim::extension_rule(*server);
+}
+
 ExitStatus hunt(const HuntFlags& flags) {
-  if (flags.rule.empty() == flags.rule_command.empty()) {
+  if (flags.host.is_live() && (flags.rule == "exact" || !flags.rule_command.empty())) {
+    throw InputError("with --extension, the rule is the extension's own");
+  }
+  if (!flags.host.is_live() && flags.rule.empty() == flags.rule_command.empty()) {
     throw InputError("give either --rule or --rule-command");
   }
-  sim::Campaign campaign = flags.campaign.start(flags.rule.empty() ? 2'000 : 100'000);
+  const std::unique_ptr<sim::Host> host = flags.host.make_host();
+  auto* server = dynamic_cast<sim::live::LiveHost*>(host.get());
+  const sim::NamedRule rule = chosen_rule(flags, server);
+  sim::Campaign campaign =
+      flags.campaign.start(rule.standard == sim::Standard::kByAnswer ? 2'000 : 100'000);
   if (flags.length) campaign.last = campaign.first + sim::exchange_count(*flags.length) - 1;
   const auto exchange_for = [&](uint64_t seed) {
     sim::Choices choices(seed);
-    return sim::Exchange{
-        flags.length ? sim::nth_exchange(seed - campaign.first) : sim::generate_exchange(choices),
-        ~seed};
+    sim::Scenario exchange =
+        flags.length ? sim::nth_exchange(seed - campaign.first) : sim::generate_exchange(choices);
+    if (server != nullptr) exchange.settings.server_version = server->modelled_version();
+    return sim::Exchange{std::move(exchange), ~seed};
   };
-  const sim::NamedRule rule = flags.rule.empty()      ? sim::outside_rule(flags.rule_command)
-                              : flags.rule == "exact" ? sim::exact_rule()
-                                                      : sim::reference_rule();
   const report::HuntReport found = {
-      sim::hunt(campaign, *flags.host.make_host(), rule, exchange_for), sim::is_interrupted()};
+      sim::hunt(campaign, server != nullptr ? server->model() : *host, rule, exchange_for),
+      sim::is_interrupted()};
   clear_progress();
   flags.format == "json" ? print_json(found, std::cout) : print_text(found, std::cout);
   // Another rule's mistakes are findings. The exact rule promises to have none.

@@ -4,6 +4,7 @@
 #include "hooks/trace/trace_writer.h"
 #include "report/builders.h"
 #include "report/page/page.h"
+#include "sim/conform/extension_rule.h"
 #include "sim/scenario/parse.h"
 
 namespace waitlab::cli {
@@ -60,9 +61,30 @@ void write_traces(const report::Recording& recording, const RunFlags& flags) {
   write_file(flags.perfetto, [&](std::ostream& out) { write_perfetto(recording, out); });
 }
 
+// If the real server finds nothing wrong with stated statements, the model's run of them is shown,
+// for that has the truth to judge the extension's own attribution by.
+report::RunReport run_on_server(sim::Scenario scenario, sim::live::LiveHost& server,
+                                report::RunRequest request) {
+  report::RunReport played = build_run_report(scenario, request);
+  if (played.findings.failure() || !scenario.schedule.empty() || request.keeps_steps ||
+      !sim::live::needs_staging(scenario) || !sim::has_attribution_function(server)) {
+    return played;
+  }
+  const sim::NamedRule rule = sim::extension_rule(server);
+  scenario.settings.server_version = server.modelled_version();
+  request.host = &server.model();
+  request.another_rule = &rule;
+  report::RunReport judged = build_run_report(scenario, request);
+  judged.findings = std::move(played.findings);
+  judged.digest = played.digest;
+  return judged;
+}
+
 ExitStatus show_run(const sim::Scenario& scenario, const std::string& text,
                     report::RunRequest request, const RunFlags& flags) {
-  const report::RunReport found = build_run_report(scenario, request);
+  auto* server = dynamic_cast<sim::live::LiveHost*>(request.host);
+  const report::RunReport found = server != nullptr ? run_on_server(scenario, *server, request)
+                                                    : build_run_report(scenario, request);
   if (found.updated_text) write_file(flags.path, *found.updated_text);
   write_traces(found.recording, flags);
   write_file(flags.html, [&](std::ostream& out) {

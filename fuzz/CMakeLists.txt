@@ -56,3 +56,15 @@ waitlab_run_fuzzer(ring kRing)
 waitlab_fuzzer(attribution attribution_fuzzer.cc)
 waitlab_fuzzer(scenario scenario_fuzzer.cc)
 waitlab_fuzzer(trace trace_fuzzer.cc)
+
+# The live host's target needs libFuzzer and no instrumentation, so any compiler's build can have it.
+file(GLOB clang_libraries /usr/lib/llvm-*/lib/clang/*/lib/linux)
+find_library(WAITLAB_LIBFUZZER clang_rt.fuzzer-x86_64 PATHS ${clang_libraries})
+if(WAITLAB_CLI AND WAITLAB_LIBFUZZER AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  find_package(Threads REQUIRED)
+  waitlab_executable(waitlab-fuzz extension_fuzzer.cc)
+  target_link_libraries(waitlab-fuzz PRIVATE waitlab_live waitlab_search ${WAITLAB_LIBFUZZER}
+                                             Threads::Threads)
+  set_target_properties(waitlab-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  install(TARGETS waitlab-fuzz)
+endif()

@@ -8,7 +8,7 @@ install(TARGETS waitlab_record waitlab_thread_host waitlab_trace waitlab_attribu
 install(EXPORT waitlabTargets NAMESPACE waitlab:: DESTINATION ${package_dir})
 write_basic_package_version_file(waitlabConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES waitlabConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/waitlabConfigVersion.cmake
-              ../cmake/WaitlabSubject.cmake
+              ../cmake/WaitlabExtension.cmake ../cmake/WaitlabSubject.cmake
         DESTINATION ${package_dir})
 
 # An installed header is a promise, so these are only the entry points and what they include.

@@ -204,7 +204,7 @@ RunReport build_run_report(const sim::Scenario& scenario, const RunRequest& requ
       build_explain_report(whole.judge.trace(), scenario.settings.slow_over.min_ns)};
   report.recording.explained.captions = captions_of(scenario, lives);
   RuleLanes lanes(request.rule_command, /*keeps_answers=*/true);
-  lanes.add(whole);
+  lanes.add(whole, request.another_rule);
   lanes.draw(report.recording);
   report.rules = lanes.scores();
   add_expectations(report, sim::check_expectations(run.history, whole.judge), request);

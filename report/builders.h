@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/workload_report.h"
+#include "sim/check/judge.h"
 #include "sim/history/host.h"
 
 namespace waitlab::report {
@@ -12,7 +13,8 @@ struct RunRequest {
   sim::Host* host = nullptr;
   std::optional<uint64_t> seed;
   std::string rule_command;  // Unless it is empty, this shell command is judged as a third rule.
-  bool keeps_steps = false;  // For a short scenario.
+  const sim::NamedRule* another_rule = nullptr;  // Also judged, in a short scenario.
+  bool keeps_steps = false;                      // For a short scenario.
   bool keeps_recording = false;  // These two are for a workload; a short scenario always does.
   bool keeps_lanes = false;
   std::optional<std::string> text_to_update;  // The scenario's, to rewrite unmet expectations.

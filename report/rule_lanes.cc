@@ -10,7 +10,7 @@ RuleLanes::Lane& RuleLanes::lane_named(const std::string& name) {
   return found != lanes_.end() ? *found : lanes_.emplace_back(Lane{{name}});
 }
 
-void RuleLanes::add(const sim::JudgedTrace& piece) {
+void RuleLanes::add(const sim::JudgedTrace& piece, const sim::NamedRule* another) {
   const sim::Judge& judge = piece.judge;
   if (std::ranges::none_of(judge.scenario().actors, &sim::Actor::is_client)) return;
   if (judge.recording().obstacle != nullptr && piece.reference.charges.empty()) return;
@@ -41,6 +41,7 @@ void RuleLanes::add(const sim::JudgedTrace& piece) {
   }
   add_rule("reference", piece.reference);
   if (piece.exact) add_rule("exact", *piece.exact);
+  if (another != nullptr) add_rule(another->name, judge.score(*another));
   if (rule_command_.empty()) return;
   const sim::NamedRule rule = sim::outside_rule(rule_command_);
   add_rule(rule.name, judge.score(rule));

@@ -14,7 +14,7 @@ class RuleLanes {
   RuleLanes(std::string rule_command, bool keeps_answers)
       : rule_command_(std::move(rule_command)), keeps_answers_(keeps_answers) {}
 
-  void add(const sim::JudgedTrace& piece);
+  void add(const sim::JudgedTrace& piece, const sim::NamedRule* another = nullptr);
   // Empty if nothing could be judged.
   [[nodiscard]] std::vector<RuleScore> scores() const;
   void draw(Recording& recording) const;

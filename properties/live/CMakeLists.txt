@@ -11,3 +11,7 @@ if(WAITLAB_PG_MAJORS)
     WAITLAB_CACHE_DIR="${CMAKE_CURRENT_BINARY_DIR}/cache"
     WAITLAB_PG_CONFIG="${WAITLAB_PG_CONFIG_${major}}")
 endif()
+
+add_subdirectory(build)
+
+add_test(NAME live.mutant_edits_apply COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mutants/run.sh --edits)

@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # Reads the *.mutants files, whose format is in docs/mutants.md. Source it from the checkout's root.
 
-mutant_names() { sed -n 's/^mutant //p' properties/mutants/*.mutants; }
+mutant_files=(properties/mutants/*.mutants)
+
+mutant_names() { sed -n 's/^mutant //p' "${mutant_files[@]}"; }
 
 # The lines of mutant $1.
 mutant_lines() {
-  awk -v name="$1" '$1 == "mutant" { inside = $2 == name; next } inside' \
-    properties/mutants/*.mutants
+  awk -v name="$1" '$1 == "mutant" { inside = $2 == name; next } inside' "${mutant_files[@]}"
 }
 
 # The argument that mutant $1 cannot be killed, if it has one.

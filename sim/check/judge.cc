@@ -155,7 +155,7 @@ Scorecard Judge::score(const NamedRule& rule) const {
     if (judgement == Judgement::kUnknown) card.unknown_ns += wait.value;
     card.charges[place] = {backend, row, account, judgement};
   });
-  rule.rule(trace(), sink);
+  (rule.rule_for ? rule.rule_for(scenario()) : rule.rule)(trace(), sink);
   const auto is_skipped = [](const Charge& it) { return it.row == SIZE_MAX; };
   if (std::erase_if(card.charges, is_skipped) != 0) card.has_each_wait_once = false;
   return card;

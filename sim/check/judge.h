@@ -35,6 +35,8 @@ struct NamedRule {
   std::string name;
   Standard standard;
   Rule rule;
+  // In place of `rule`, for one that has to play the scenario itself.
+  std::function<Rule(const Scenario&)> rule_for;
 };
 NamedRule reference_rule();
 NamedRule exact_rule();

@@ -47,8 +47,14 @@ constexpr const char* kParallelQuery =
     "SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0; "
     "SET LOCAL min_parallel_table_scan_size = 0; SELECT * FROM t";
 
-constexpr std::array kGeneratedFaults = {"raise",   "refuse",    "cancel",  "exhaust",
-                                         "timeout", "terminate", "hang-up", "reload"};
+// The first three leave every process alive, and so are cheap.
+constexpr std::array kGeneratedFaults = {"raise refuse exhaust", "raise refuse exhaust",
+                                         "cancel timeout",       "terminate hang-up",
+                                         "reload exhaust",       "reload"};
+
+constexpr uint32_t kFaultMixCount = kGeneratedFaults.size();
+
+constexpr const char* kTraceFunction = "pg_get_wait_event_trace";
 
 // What a client may do next. Those from kReconnect on start or wake other processes, and are slow.
 enum Move : uint8_t {
@@ -75,11 +81,11 @@ class ScenarioWriter {
         client_count_(choices.chance(1, 3) ? kGeneratedClientsMax : 2) {}
 
   std::string write() {
+    if (surface_.has_function(kTraceFunction) && choices_.chance(1, 3)) return ring_race();
     draw_features();
     if (choices_.chance(1, 2)) {
-      // The first four leave every process alive and asleep, and so are cheap.
-      const uint32_t fault = choices_.below(choices_.chance(1, 3) ? 8 : 4);
-      absl::StrAppend(&text_, "faults ", kGeneratedFaults[fault], "\n\n");
+      const uint32_t faults = choices_.below(choices_.chance(1, 3) ? kFaultMixCount : 3);
+      absl::StrAppend(&text_, "faults ", kGeneratedFaults[faults], "\n\n");
     }
     text_ += kGeneratedSetup;
     for (uint32_t client = 0; client < client_count_; ++client) {
@@ -93,6 +99,17 @@ class ScenarioWriter {
   }
 
  private:
+  // One client reads the ring that another is writing, and nothing else happens.
+  std::string ring_race() {
+    absl::StrAppend(&text_, kGeneratedSetup, "\nclient client0\n");
+    line("sql SELECT * FROM ", kTraceFunction, "(", surface_.procnumbers.at(1), ")");
+    text_ += "\nclient client1\n";
+    for (uint32_t count = choices_.between(1, 3); count > 0; --count) {
+      line("sql SELECT pg_sleep(0.001) FROM generate_series(1, ", choices_.between(1, 6), ")");
+    }
+    return std::move(text_);
+  }
+
   void draw_features() {
     const size_t use_count = surface_.functions.size() + surface_.views.size();
     for (uint32_t count = choices_.between(1, 3); use_count != 0 && count > 0; --count) {
@@ -112,12 +129,14 @@ class ScenarioWriter {
     switch (kind) {
       case kQuick: return line("sql ", choices_.one_of(kQuickStatements));
       case kUseExtension: return line("sql ", extension_statement());
-      case kSet: return change_setting();
+      case kSet: return change_setting("SET ");
       case kFail: return line("sql ", choices_.one_of(kFailingStatements));
       case kLock: return line("sql ", choices_.one_of(kLockingStatements));
       case kBlock: return transaction_block();
       case kPipeline: return pipeline();
-      case kPause: return line("pause ", choices_.one_of(std::array{"1ms", "3ms", "25ms"}));
+      // Uneven, so as not to keep step with a background worker's timer.
+      case kPause:
+        return line("pause ", choices_.between(1, choices_.chance(1, 4) ? 25'000 : 1'000), "us");
       case kBurst: return burst();
       case kReconnect: line("reconnect"); return move(kQuick);
       case kReload: return reload();
@@ -128,6 +147,8 @@ class ScenarioWriter {
 
   void transaction_block() {
     line("sql BEGIN");
+    // The setting then changes back inside the commit or the abort, where an error does most harm.
+    if (choices_.chance(1, 2)) change_setting("SET LOCAL ");
     for (uint32_t count = choices_.between(1, 2); count > 0; --count) {
       move(choices_.one_of(std::array{kLock, kLock, kUseExtension, kSet, kQuick, kFail, kPause}));
     }
@@ -144,7 +165,7 @@ class ScenarioWriter {
 
   // Enough waits to wrap a small ring, or enough different statements to fill a small table.
   void burst() {
-    const uint32_t count = choices_.one_of(std::array{10U, 40U, 40U, 130U});
+    const uint32_t count = choices_.one_of(std::array{5U, 5U, 10U, 10U, 40U, 130U});
     if (choices_.chance(3, 4)) {
       return line("sql SELECT pg_sleep(0.001) FROM generate_series(1, ", count, ")");
     }
@@ -152,11 +173,11 @@ class ScenarioWriter {
          " LOOP EXECUTE ''SELECT 1'' || repeat('',1'', i); END LOOP; END'");
   }
 
-  void change_setting() {
+  void change_setting(const char* command) {
     if (setting_ == nullptr || setting_->scope != ExtensionSetting::Scope::kSession) {
       return move(kQuick);
     }
-    line("sql SET ", setting_->name, " = '", choices_.one_of(setting_->values), "'");
+    line("sql ", command, setting_->name, " = '", choices_.one_of(setting_->values), "'");
   }
 
   void reload() {
@@ -195,9 +216,9 @@ class ScenarioWriter {
     }
     if (type == "integer" && absl::StrContains(argument.name, "procn")) {
       if (choices_.chance(1, 8)) return choices_.one_of(Texts{"-1", "100000"});
-      // The session that inspects the server has a number too, and one more slot is empty.
-      const size_t slot = choices_.below(client_count_ + 2) % surface_.procnumbers.size();
-      return absl::StrCat(surface_.procnumbers[slot]);
+      const bool is_any = choices_.chance(1, 4);
+      return absl::StrCat(is_any ? choices_.one_of(surface_.procnumbers)
+                                 : surface_.procnumbers.at(choices_.below(client_count_)));
     }
     const auto typed = [&](const Texts& values) {
       return absl::StrCat("'", choices_.one_of(values), "'::", type);

@@ -35,10 +35,6 @@ void refuse_what_is_only_modelled(const Scenario& scenario) {
   }
 }
 
-uint32_t modelled_version(const BuiltExtension& extension) {
-  return std::min(extension.server.major, Settings().server_version);
-}
-
 // How many steps a statement takes depends on the extension, so PCT tries a wide range.
 void guess_length(const Scenario& scenario, Plan& plan) {
   size_t statement_count = 1;
@@ -82,7 +78,7 @@ Scenario LiveHost::generate(Choices& choices, Focus /*focus*/) const {
   if (!chosen_.empty()) return choices.one_of(chosen_);
   Scenario scenario =
       parse_scenario(generate_scenario_text(surface(), choices), "a generated scenario");
-  scenario.settings.server_version = modelled_version(extension());
+  scenario.settings.server_version = modelled_version();
   std::vector<std::string>& settings = scenario.server_settings;
   settings = surface().search_settings;
   settings.insert(settings.end(), options_.settings.begin(), options_.settings.end());
@@ -105,6 +101,20 @@ Preparation LiveHost::preparation_for(const Scenario& scenario) const {
   return preparation;
 }
 
+uint32_t LiveHost::modelled_version() const {
+  return std::min(extension().server.major, Settings().server_version);
+}
+
+StagingOptions LiveHost::staging_options(const Scenario& scenario) {
+  StagingOptions staging;
+  const Preparation preparation = preparation_for(scenario);
+  staging.find_oids(rig_, preparation);
+  const Rows capture =
+      rig_.query(preparation, "SELECT name FROM pg_settings WHERE name LIKE '%.capture'");
+  if (!capture.empty()) staging.capture_setting = capture[0].at(0);
+  return staging;
+}
+
 const AnnotatedScript& LiveHost::staged_script(const Scenario& scenario) {
   if (last_staged_ == scenario) return staging_.script;
   if (!options_.model) throw InputError("it takes the model to play stated statements");
@@ -116,18 +126,13 @@ const AnnotatedScript& LiveHost::staged_script(const Scenario& scenario) {
     }
   }
   Scenario for_this_server = scenario;
-  for_this_server.settings.server_version = modelled_version(extension());
+  for_this_server.settings.server_version = modelled_version();
   const Rehearsal model(std::move(for_this_server), *options_.model);
   if (const std::string why = obstacle_to_staging(model); !why.empty()) {
     throw OverLimit("a real server cannot play it: " + why);
   }
-  StagingOptions staging = {.wants_true_events = true};
-  const Preparation preparation = preparation_for(scenario);
-  staging.find_oids(rig_, preparation);
-  const Rows capture =
-      rig_.query(preparation, "SELECT name FROM pg_settings WHERE name LIKE '%.capture'");
-  if (!capture.empty()) staging.capture_setting = capture[0].at(0);
-
+  StagingOptions staging = staging_options(scenario);
+  staging.wants_true_events = true;
   staging_ = stage_scenario(model, staging);
   staging_.script.add_checks(scenario.checks);
   last_staged_ = scenario;

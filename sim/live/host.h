@@ -36,8 +36,14 @@ class LiveHost final : public Host {
   // From now on, generate() picks one of these.
   void generate_only(std::vector<Scenario> scenarios) { chosen_ = std::move(scenarios); }
 
+  // REQUIRES: the options had one.
+  [[nodiscard]] Host& model() const { return *options_.model; }
   [[nodiscard]] Rig& rig() { return rig_; }
   [[nodiscard]] Preparation preparation_for(const Scenario& scenario) const;
+  // Asks the server. Stated waits go by their numbers. REQUIRES: the scenario needs staging.
+  StagingOptions staging_options(const Scenario& scenario);
+  // The version that the model is to imitate.
+  [[nodiscard]] uint32_t modelled_version() const;
   [[nodiscard]] const BuiltExtension& extension() const { return rig_.extension(); }
   // Asks a server, once. Call it before forking, so that workers need not.
   const Surface& surface() const;

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "sim/live/script.h"
-
 namespace waitlab::sim::live {
 namespace {
 
@@ -82,15 +80,17 @@ Surface Surface::discover(const std::function<Rows(const std::string&)>& query) 
     }
   }
 
-  // Up to version 15 the list of free slots begins with the last.
+  // The checker has connected twice before the clients do. Up to version 15 the free slots are a
+  // stack with the last on top, and from 16 they are a queue.
   const Rows answer =
       query("SELECT current_setting('server_version_num'), current_setting('max_connections')");
   // An extension that stops the server as it starts has no surface, and any scenario shows that.
   if (answer.empty()) return surface;
   const Row& server = answer[0];
   const int slot_count = std::stoi(server.at(1));
-  for (int i = 0; i < std::min<int>(slot_count, kSessionsMax); ++i) {
-    surface.procnumbers.push_back(std::stoi(server[0]) < 160000 ? slot_count - 1 - i : i);
+  for (int i = 0; i < slot_count; ++i) {
+    const int place = std::stoi(server[0]) < 160000 ? 2 * slot_count - 2 - i : i + 2;
+    surface.procnumbers.push_back(place % slot_count);
   }
   return surface;
 }

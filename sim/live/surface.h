@@ -37,7 +37,7 @@ struct Surface {
   std::vector<SqlFunction> functions;
   std::vector<std::string> views;
   std::vector<ExtensionSetting> settings;
-  // Those of the first connections, in the order in which the server hands them out.
+  // Of client 0, client 1 and so on as a run begins, and then of every other slot for a client.
   std::vector<int> procnumbers;
   // NAME=VALUE, for the server of a search: each size that is fixed at start at its smallest, so
   // that tables fill and rings wrap in a short run, and `capture` at `trace`.

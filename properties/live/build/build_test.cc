@@ -1,6 +1,7 @@
 // Builds small extensions with the real compilers, against the default server's headers.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <future>
 #include <sstream>
 

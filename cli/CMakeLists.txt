@@ -7,7 +7,7 @@ target_link_libraries(waitlab_server_client PUBLIC waitlab_trace
                       PRIVATE absl::strings PostgreSQL::PostgreSQL)
 
 file(GLOB commands CONFIGURE_DEPENDS *_command.cc)
-waitlab_executable(waitlab ${commands} campaign_flags.cc flags.cc main.cc)
+waitlab_executable(waitlab ${commands} campaign_flags.cc failures.cc flags.cc foreign_code.cc main.cc)
 target_link_libraries(waitlab PRIVATE waitlab_files waitlab_report waitlab_model waitlab_live
                                       waitlab_builtin waitlab_server_client CLI11::CLI11 ZLIB::ZLIB)
 add_dependencies(waitlab pg_waitlab waitlab_stager)

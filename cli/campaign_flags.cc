@@ -9,6 +9,7 @@
 
 #include <iostream>
 
+#include "cli/foreign_code.h"
 #include "report/text.h"
 #include "sim/model/model_host.h"
 #include "sim/scenario/profiles.h"
@@ -53,35 +54,44 @@ sim::Campaign CampaignFlags::start(uint64_t default_seed_count) const {
                        " is not a range such as 1..1000, within 0..2^62");
     }
   }
-  if (!time_.empty()) {
-    campaign.time = absl::Nanoseconds(parse_duration_ns(time_).value_or(0));
-    if (campaign.time <= absl::ZeroDuration()) {
-      throw InputError("--time: " + in_quotes(time_) + " is not a duration such as 30s or 500ms");
-    }
-  }
+  if (!time_.empty()) campaign.time = duration_flag("--time", time_);
   sim::catch_interrupts();
   return campaign;
+}
+
+absl::Duration duration_flag(const char* flag, const std::string& text) {
+  const int64_t duration_ns = parse_duration_ns(text).value_or(0);
+  if (duration_ns > 0) return absl::Nanoseconds(duration_ns);
+  throw InputError(flag + (": " + in_quotes(text)) + " is not a duration such as 30s or 500ms");
+}
+
+void show_progress_line(const std::string& line) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  has_shown_progress = true;
+  std::cerr << '\r' << line << "\033[K" << std::flush;
 }
 
 void show_progress(uint64_t done_count, const char* noun) {
   static const absl::Time began = absl::Now();
   static absl::Time shown = began;
-  if (absl::Now() - shown < absl::Milliseconds(250) || isatty(STDERR_FILENO) == 0) return;
+  if (absl::Now() - shown < absl::Milliseconds(250)) return;
   shown = absl::Now();
-  has_shown_progress = true;
-  std::cerr << absl::StrFormat("\r%s in %d s\033[K", report::count_of(done_count, noun),
-                               absl::ToInt64Seconds(shown - began))
-            << std::flush;
+  show_progress_line(absl::StrFormat("%s in %d s", report::count_of(done_count, noun),
+                                     absl::ToInt64Seconds(shown - began)));
 }
 
 void clear_progress() {
   if (has_shown_progress) std::cerr << "\r\033[K" << std::flush;
 }
 
-void HostFlags::declare(CLI::App& app) {
+void HostFlags::declare(CLI::App& app, bool can_be_live) {
   CLI::Option* subject =
       app.add_option("--subject", subject_, "Test this recorder and not the built-in one")
           ->type_name("LIB");
+  app.add_option("--properties", property_libraries_, "Also check the properties in this library")
+      ->type_name("LIB")
+      ->allow_extra_args(false);
+  if (!can_be_live) return;
   CLI::Option* extension = app.add_option("--extension", live_.build.folder,
                                           "Build this folder, and test it in a real server")
                                ->type_name("DIR")
@@ -99,16 +109,36 @@ void HostFlags::declare(CLI::App& app) {
 }
 
 void HostFlags::declare_debugger(CLI::App& app) {
-  app.add_flag("--gdb", live_.debugs, "Stop the failing process of the server under gdb")
-      ->needs("--extension");
+  app.add_flag("--gdb", live_.debugs,
+               "Stop the subject, or the server's failing process, under gdb");
 }
 
 std::unique_ptr<sim::Host> HostFlags::make_host() const {
-  auto model = std::make_unique<sim::ModelHost>(sim::load_subject(subject_));
+  auto model = std::make_unique<sim::ModelHost>(subject_.empty() ? sim::load_subject("")
+                                                                 : load_foreign_subject(subject_));
+  for (const std::string& path : property_libraries_) load_foreign_properties(path);
   if (!is_live()) return model;
   sim::live::LiveOptions options = live_;
   options.model = std::move(model);
   return std::make_unique<sim::live::LiveHost>(std::move(options));
+}
+
+std::string HostFlags::subject_title(const sim::Host& host) const {
+  if (is_built_in()) return "the built-in recorder";
+  if (is_live())
+    return "the extension " +
+           in_quotes(dynamic_cast<const sim::live::LiveHost&>(host).extension().name);
+  const char* name = dynamic_cast<const sim::ModelHost&>(host).subject().name;
+  return "the subject " + in_quotes(name != nullptr ? name : "");
+}
+
+std::vector<std::string> HostFlags::source_folders() const {
+  const std::filesystem::path home =
+      (subject_.empty() ? std::filesystem::read_symlink("/proc/self/exe")
+                        : std::filesystem::absolute(subject_))
+          .parent_path();
+  if (!subject_.empty()) return {home, home / ".."};
+  return {home / "../share/waitlab", home / "../.."};
 }
 
 std::string HostFlags::words() const {
@@ -117,6 +147,7 @@ std::string HostFlags::words() const {
     if (!value.empty()) words += flag + shell_word(value);
   };
   add(" --subject ", subject_);
+  for (const std::string& path : property_libraries_) add(" --properties ", path);
   add(" --extension ", live_.build.folder);
   add(" --pg-config ", live_.build.pg_config);
   add(" --compiler ", live_.build.compiler);

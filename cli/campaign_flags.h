@@ -22,13 +22,19 @@ class CampaignFlags {
 
 // On a terminal, a line on standard error. Clear it before printing anything else.
 void show_progress(uint64_t done_count, const char* noun);
+void show_progress_line(const std::string& line);
 void clear_progress();
 
 // What is under test.
 class HostFlags {
  public:
-  void declare(CLI::App& app);
+  void declare(CLI::App& app, bool can_be_live = true);
+  // It also loads the user's own properties.
   [[nodiscard]] std::unique_ptr<sim::Host> make_host() const;
+  // "the built-in recorder", "the subject 'tiny ring'" or "the extension 'my_tracer'".
+  [[nodiscard]] std::string subject_title(const sim::Host& host) const;
+  [[nodiscard]] std::vector<std::string> source_folders() const;
+  [[nodiscard]] bool debugs() const { return live_.debugs; }
   // For `run` alone.
   void declare_debugger(CLI::App& app);
   [[nodiscard]] bool is_built_in() const { return subject_.empty() && !is_live(); }
@@ -38,8 +44,12 @@ class HostFlags {
 
  private:
   std::string subject_;
+  std::vector<std::string> property_libraries_;
   sim::live::LiveOptions live_;
 };
+
+// The value of a flag such as --time.
+absl::Duration duration_flag(const char* flag, const std::string& text);
 
 // The versions that have a profile.
 CLI::Validator server_version();

@@ -6,10 +6,14 @@
 #include "cli/files.h"
 #include "cli/outputs.h"
 #include "hooks/trace/input_error.h"
+#include "sim/scenario/faults.h"
 
 namespace waitlab::cli {
 
-enum class ExitStatus : int { kSuccess = 0, kCheckFailed = 1, kBadInput = 2 };
+enum class ExitStatus : int { kSuccess = 0, kCheckFailed = 1, kBadInput = 2, kIncomplete = 3 };
+
+// As main() got it, for a command that has to start again.
+inline char** command_line = nullptr;
 
 // Called once the flags are parsed. Throws InputError for bad input.
 using Action = std::function<ExitStatus()>;
@@ -18,6 +22,7 @@ Action run_command(CLI::App& app);
 Action replay_command(CLI::App& app);
 Action attribute_command(CLI::App& app);
 Action explore_command(CLI::App& app);
+Action prove_command(CLI::App& app);
 Action shrink_command(CLI::App& app);
 Action hunt_command(CLI::App& app);
 Action explain_command(CLI::App& app);
@@ -39,8 +44,6 @@ void add_traces(CLI::App& app, std::vector<std::string>& paths);
 void add_format(CLI::App& app, std::string& format, bool has_csv = false);
 void add_pictures(CLI::App& app, std::string& html_path, std::string& perfetto_path);
 
-// What the command line calls each sim::Focus. The fuzz targets have the same names.
-inline const std::vector<std::string> kFocusNames = {"run",        "ring", "hooks", "lifecycle",
-                                                     "statistics", "io",   "server"};
+inline const std::vector<std::string> kFocusNames(sim::kFocusNames.begin(), sim::kFocusNames.end());
 
 }  // namespace waitlab::cli

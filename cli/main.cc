@@ -10,9 +10,10 @@ namespace {
 
 // In the order of --help.
 constexpr std::pair<const char*, Action (*)(CLI::App&)> kCommands[] = {
-    {"run", run_command},         {"replay", replay_command},   {"attribute", attribute_command},
-    {"explore", explore_command}, {"shrink", shrink_command},   {"hunt", hunt_command},
-    {"record", record_command},   {"explain", explain_command}, {"conform", conform_command}};
+    {"run", run_command},         {"replay", replay_command}, {"attribute", attribute_command},
+    {"explore", explore_command}, {"prove", prove_command},   {"shrink", shrink_command},
+    {"hunt", hunt_command},       {"record", record_command}, {"explain", explain_command},
+    {"conform", conform_command}};
 
 // "--top N  Help (default: 30)", for CLI11's "--top UINT:N=30  Help". Bash completion reads this.
 class HelpFormatter final : public CLI::Formatter {
@@ -65,7 +66,8 @@ ExitStatus parse_and_run(int argc, char** argv) {
   parser.get_formatter()->label("Positionals", "Arguments");
   parser.footer(
       "waitlab COMMAND --help shows a command's options and examples.\n"
-      "Exit status: 0 success, 1 a check or an expectation failed, 2 bad usage or input.");
+      "Exit status: 0 success, 1 a check or an expectation failed, 2 bad usage or input, 3 no "
+      "answer.");
   std::map<std::string, Action> actions;
   for (const auto& [name, declare] : kCommands) {
     CLI::App& app = *parser.add_subcommand(name)->group("Commands");
@@ -99,6 +101,7 @@ ExitStatus parse_and_run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using waitlab::cli::ExitStatus;
   try {
+    waitlab::cli::command_line = argv;
     const ExitStatus status = waitlab::cli::parse_and_run(argc, argv);
     if (std::cout.flush() && std::ferror(stdout) == 0) return static_cast<int>(status);
     std::cerr << "waitlab: cannot write to standard output: " << std::strerror(errno) << '\n';

@@ -1,6 +1,7 @@
 #include <absl/strings/str_split.h>
 
-#include "cli/campaign_flags.h"
+#include "cli/failures.h"
+#include "cli/foreign_code.h"
 #include "hooks/trace/trace_writer.h"
 #include "report/builders.h"
 #include "report/page/page.h"
@@ -81,10 +82,11 @@ report::RunReport run_on_server(sim::Scenario scenario, sim::live::LiveHost& ser
 }
 
 ExitStatus show_run(const sim::Scenario& scenario, const std::string& text,
-                    report::RunRequest request, const RunFlags& flags) {
+                    report::RunRequest request, const RunFlags& flags, const SecondLook& look) {
   auto* server = dynamic_cast<sim::live::LiveHost*>(request.host);
-  const report::RunReport found = server != nullptr ? run_on_server(scenario, *server, request)
-                                                    : build_run_report(scenario, request);
+  report::RunReport found = server != nullptr ? run_on_server(scenario, *server, request)
+                                              : build_run_report(scenario, request);
+  found.notice = look.notice;
   if (found.updated_text) write_file(flags.path, *found.updated_text);
   write_traces(found.recording, flags);
   write_file(flags.html, [&](std::ostream& out) {
@@ -101,8 +103,8 @@ ExitStatus show_run(const sim::Scenario& scenario, const std::string& text,
     flags.format == "json" ? print_json(found, std::cout)
                            : print_text(found, line_limit, std::cout);
   }
-  return found.unmet.empty() && !found.findings.failure() ? ExitStatus::kSuccess
-                                                          : ExitStatus::kCheckFailed;
+  if (!found.unmet.empty() || found.findings.failure()) return ExitStatus::kCheckFailed;
+  return look.is_of_another_subject ? ExitStatus::kIncomplete : ExitStatus::kSuccess;
 }
 
 ExitStatus show_workload(const report::WorkloadReport& found, const RunFlags& flags) {
@@ -117,32 +119,48 @@ ExitStatus show_workload(const report::WorkloadReport& found, const RunFlags& fl
   return found.failed() ? ExitStatus::kCheckFailed : ExitStatus::kSuccess;
 }
 
+ExitStatus show_death(const report::DeathReport& found, const std::string& text,
+                      const RunFlags& flags) {
+  write_file(flags.html,
+             [&](std::ostream& out) { write_html(found, input_title(flags.path), text, out); });
+  if (flags.html != "-")
+    flags.format == "json" ? print_json(found, std::cout) : print_text(found, std::cout);
+  return ExitStatus::kCheckFailed;
+}
+
 ExitStatus run(const RunFlags& flags) {
   const std::string text = read_file(flags.path, sim::kScenarioBytesMax);
   report::RunRequest request = flags.request;
   request.file_name = input_name(flags.path);
-  const auto scenarios = scenarios_to_run(sim::parse_scenario(text, request.file_name), flags);
+  auto scenarios = scenarios_to_run(sim::parse_scenario(text, request.file_name), flags);
+  const bool is_under_gdb = flags.host.debugs() && !flags.host.is_live();
+  if (is_under_gdb) go_under_debugger();
   const std::unique_ptr<sim::Host> host = flags.host.make_host();
   request.host = host.get();
+  request.source_folders = flags.host.source_folders();
   request.keeps_recording = flags.explains || flags.outputs_at("") < 3;
   request.keeps_lanes = !flags.html.empty() || !flags.perfetto.empty();
   if (flags.updates) request.text_to_update = text;
 
+  const bool is_isolated = !flags.host.is_built_in() && !is_under_gdb;
   for (const sim::Scenario& scenario : scenarios) {
-    const auto fatal =
-        flags.host.is_built_in() ? std::nullopt : try_in_isolation(scenario, request);
-    if (!fatal) continue;
-    write_file(flags.html, [&](std::ostream& out) {
-      report::write_html(*fatal, input_title(flags.path), text, out);
-    });
-    if (flags.html == "-") return ExitStatus::kCheckFailed;
-    flags.format == "json" ? report::print_json(*fatal, std::cout)
-                           : report::print_text(*fatal, std::cout);
-    return ExitStatus::kCheckFailed;
+    const auto death = is_isolated ? try_in_isolation(scenario, request) : std::nullopt;
+    if (death) return show_death(*death, text, flags);
+  }
+  const bool is_replay = !request.seed && !flags.server && !flags.host.debugs();
+  const SecondLook look =
+      is_replay ? look_again(scenarios[0], text, flags.host, *host) : SecondLook();
+  if (look.scenario) {
+    scenarios[0] = *look.scenario;
+    if (auto death = try_in_isolation(scenarios[0], request)) {
+      death->notice = look.notice;
+      return show_death(*death, text, flags);
+    }
+    request.keeps_steps = true;
   }
   return scenarios[0].is_workload()
              ? show_workload(build_workload_report(scenarios, request), flags)
-             : show_run(scenarios[0], text, request, flags);
+             : show_run(scenarios[0], text, request, flags, look);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
-#include "cli/campaign_flags.h"
+#include <absl/time/clock.h>
+
+#include "cli/failures.h"
 #include "report/campaign_reports.h"
 #include "sim/scenario/parse.h"
 #include "sim/search/reproduce.h"
@@ -10,6 +12,7 @@ namespace {
 struct ShrinkFlags {
   std::string path;
   std::string focus;
+  std::string time = "60s";
   std::string out = "-";
   std::string format;
   HostFlags host;
@@ -38,7 +41,8 @@ std::optional<sim::Scenario> as_scenario(const std::string& contents, const std:
 }
 
 std::optional<sim::Failure> shrink_contents(const std::string& contents, const std::string& name,
-                                            const std::string& focus, sim::Host& host) {
+                                            const std::string& focus, sim::Host& host,
+                                            absl::Duration time) {
   std::optional<sim::Failure> failure;
   if (const std::optional<sim::Scenario> scenario = as_scenario(contents, name)) {
     failure = sim::reproduce({.host = &host, .scenario = &*scenario}, {.count = 2000});
@@ -55,20 +59,30 @@ std::optional<sim::Failure> shrink_contents(const std::string& contents, const s
         {.host = &host, .focus = named<sim::Focus>(kFocusNames, target), .schedules_max = 1});
   }
   if (may_be_from("attribution")) return shrink_attribution_input(sim::Choices(bytes), host);
-  if (failure) failure = sim::shrink_failure(*failure, host, {.show_progress = show_progress});
+  if (!failure) return failure;
+  sim::catch_interrupts();
+  const absl::Time deadline = absl::Now() + time;
+  failure =
+      sim::shrink_failure(*failure, host, {.shrinking_time = time, .show_progress = show_progress});
+  clear_progress();
+  if (sim::is_interrupted() || absl::Now() >= deadline) {
+    std::cerr << "waitlab: shrinking was cut short; this is the smallest failure so far\n";
+  }
   return failure;
 }
 
 ExitStatus shrink_file(const ShrinkFlags& flags) {
+  if (flags.out.empty()) throw InputError("--out needs a file's name, or -");
   const std::unique_ptr<sim::Host> host = flags.host.make_host();
   const std::string name = input_name(flags.path);
-  const auto failure =
-      shrink_contents(read_file(flags.path, sim::kScenarioBytesMax), name, flags.focus, *host);
+  const auto failure = shrink_contents(read_file(flags.path, sim::kScenarioBytesMax), name,
+                                       flags.focus, *host, duration_flag("--time", flags.time));
   clear_progress();
   if (!failure)
     throw InputError(name, 0,
                      "it violates no property, so there is nothing to shrink; is --subject right?");
-  const report::ShrinkReport found = {failure->violation, sim::print_failure(*failure)};
+  const report::ShrinkReport found = {failure->violation,
+                                      failure_text(*failure, flags.host.subject_title(*host))};
   if (flags.format == "text" || flags.out != "-") write_file(flags.out, found.scenario);
   if (flags.format == "json") print_json(found, std::cout);
   return ExitStatus::kSuccess;
@@ -88,6 +102,8 @@ Action shrink_command(CLI::App& app) {
       ->required();
   app.add_option("--focus", flags->focus, "The fuzz target that wrote it (default: try each)")
       ->transform(one_of(targets));
+  app.add_option("--time", flags->time, "Then settle for the smallest failure so far")
+      ->type_name("30s");
   app.add_option("--out", flags->out, "Write the scenario here")->type_name("OUT.scn");
   add_format(app, flags->format);
   flags->host.declare(app);

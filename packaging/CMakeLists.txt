@@ -6,13 +6,16 @@ install(TARGETS waitlab_record waitlab_thread_host waitlab_trace waitlab_attribu
         EXPORT waitlabTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${CMAKE_INSTALL_INCLUDEDIR}/waitlab)
 install(EXPORT waitlabTargets NAMESPACE waitlab:: DESTINATION ${package_dir})
+# Apart, since only its users need Abseil and Boost.
+install(TARGETS waitlab_testbed EXPORT waitlabTestbed INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT waitlabTestbed NAMESPACE waitlab:: DESTINATION ${package_dir})
 write_basic_package_version_file(waitlabConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES waitlabConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/waitlabConfigVersion.cmake
               ../cmake/WaitlabExtension.cmake ../cmake/WaitlabSubject.cmake
         DESTINATION ${package_dir})
 
 # An installed header is a promise, so these are only the entry points and what they include.
-install(DIRECTORY ../hooks/include/waitlab TYPE INCLUDE)
+install(DIRECTORY ../hooks/include/waitlab ../sim/include/waitlab TYPE INCLUDE)
 set(header_dir ${CMAKE_INSTALL_INCLUDEDIR}/waitlab/hooks)
 install(DIRECTORY ../hooks/record DESTINATION ${header_dir} FILES_MATCHING PATTERN "*.h")
 install(FILES ../hooks/trace/input_error.h ../hooks/trace/trace.h ../hooks/trace/trace_reader.h
@@ -33,6 +36,9 @@ install(FILES waitlab.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/
         RENAME waitlab)
 install(DIRECTORY ../corpus DESTINATION ${CMAKE_INSTALL_DATADIR}/waitlab
         FILES_MATCHING PATTERN "*.scn" PATTERN fuzz EXCLUDE PATTERN traces EXCLUDE)
+# A failure's steps take the names of variables from these.
+install(DIRECTORY ../hooks/record DESTINATION ${CMAKE_INSTALL_DATADIR}/waitlab/hooks
+        PATTERN native EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(FILES ../README.md ../LICENSE TYPE DOC)
 install(DIRECTORY ../docs ../examples TYPE DOC)
 

@@ -5,9 +5,11 @@
 #include <numeric>
 
 #include "report/rule_lanes.h"
+#include "report/step_names.h"
 #include "sim/scenario/print.h"
 #include "sim/scenario/workload.h"
 #include "sim/search/expectations.h"
+#include "sim/search/post_mortem.h"
 #include "sim/search/reproduce.h"
 #include "sim/search/workload_run.h"
 
@@ -56,21 +58,6 @@ RunReport::Process process_of(const sim::Scenario& scenario, const sim::Life& li
     if (text.starts_with("<E:")) process.messages.push_back({time_ns, "< error " + text.substr(3)});
   }
   return process;
-}
-
-std::vector<RunReport::Step> steps_of(const sim::Scenario& scenario,
-                                      const std::vector<sim::AccountLine>& account) {
-  std::vector<RunReport::Step> steps;
-  std::map<std::pair<sim::ThreadId, uint32_t>, size_t> indexes;
-  for (const sim::AccountLine& line : account) {
-    const sim::Site& site = line.operation.site;
-    if (line.step != 0) indexes[{line.thread, line.step}] = steps.size();
-    steps.push_back({scenario.slot_name(line.thread), line.step, line.what(),
-                     site.line == 0 ? "" : site.text(), line.is_stale});
-    const auto store = indexes.find({line.read_from.thread, line.read_from.step});
-    if (store != indexes.end()) steps.back().store = store->second;
-  }
-  return steps;
 }
 
 void add_expectations(RunReport& report, const std::vector<sim::ExpectationResult>& results,
@@ -170,16 +157,26 @@ VariantReport run_variant(const sim::Scenario& workload, const RunRequest& reque
 
 }  // namespace
 
-std::optional<Violation> try_in_isolation(const sim::Scenario& scenario,
-                                          const RunRequest& request) try {
+std::optional<DeathReport> try_in_isolation(const sim::Scenario& scenario,
+                                            const RunRequest& request) try {
   if (request.host->survives_subject()) return std::nullopt;
-  const sim::Worker::Result result = sim::isolate([&] {
-    sim::PlayOptions options = {.seed = request.seed};
+  sim::PostMortem post_mortem;
+  const auto play = [&](bool keeps_account) {
+    post_mortem.watch_this_process();
+    sim::PlayOptions options = {.seed = request.seed, .keep_account = keeps_account};
     if (scenario.is_workload()) options.on_chapter = [](const auto&) { sim::heartbeat(); };
     request.host->play(scenario.is_workload() ? sim::unfold(scenario) : scenario, options);
     return sim::Parcel();
-  });
-  return result.index() == 0 ? std::nullopt : std::optional(std::get<Violation>(result));
+  };
+  // Keeping an account makes a run a search, which not every scenario is small enough for.
+  const bool is_small =
+      sim::obstacle_to_search(scenario).empty() && sim::expected_step_count(scenario) < 100'000;
+  const sim::Worker::Result result =
+      sim::isolate([&] { return play(is_small || !scenario.schedule.empty()); });
+  if (result.index() == 0) return std::nullopt;
+  return DeathReport{std::get<Violation>(result),
+                     steps_of(scenario, post_mortem.last_steps(), request.source_folders),
+                     describe_stack(post_mortem.stack())};
 } catch (const InputError&) {
   return std::nullopt;  // The real run says it better.
 }
@@ -209,7 +206,7 @@ RunReport build_run_report(const sim::Scenario& scenario, const RunRequest& requ
   report.rules = lanes.scores();
   add_expectations(report, sim::check_expectations(run.history, whole.judge), request);
   for (const sim::Life& life : lives) report.processes.push_back(process_of(scenario, life));
-  report.steps = steps_of(scenario, run.account);
+  report.steps = steps_of(scenario, run.account, request.source_folders);
   run.history.each<sim::Visit>([&](const sim::Visit& visit) {
     const auto* read = sim::as<sim::visit::Io>(visit.what);
     if (read != nullptr && visit.reader == sim::kNobody)

@@ -17,11 +17,13 @@ struct RunRequest {
   bool keeps_steps = false;                      // For a short scenario.
   bool keeps_recording = false;  // These two are for a workload; a short scenario always does.
   bool keeps_lanes = false;
+  std::vector<std::string> source_folders;    // Where the subject's sources may be.
   std::optional<std::string> text_to_update;  // The scenario's, to rewrite unmet expectations.
 };
 
 // Someone else's subject may crash or hang, so this tries it out of harm's way.
-std::optional<Violation> try_in_isolation(const sim::Scenario& scenario, const RunRequest& request);
+std::optional<DeathReport> try_in_isolation(const sim::Scenario& scenario,
+                                            const RunRequest& request);
 
 RunReport build_run_report(const sim::Scenario& scenario, const RunRequest& request);
 

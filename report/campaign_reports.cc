@@ -88,8 +88,23 @@ void print_text(const SearchFailure& failure, std::ostream& out) {
   out << "\nsee it step by step with: " << printable(failure.run_command) << '\n' << std::endl;
 }
 
+const char* ExploreReport::shortfall() const {
+  if (!failures.empty()) return nullptr;
+  if (tally.has_abandoned_run) return "a run had still not ended, and may have hung";
+  if (is_exhaustive && tally.exhausted_count + tally.over_limit_count < tally.seed_count) {
+    return "the exhaustive search was cut short";
+  }
+  return tally.schedule_count == 0 ? "no run was checked" : nullptr;
+}
+
 void print_text(const ExploreReport& report, std::ostream& out) {
   const sim::ExploreTally& tally = report.tally;
+  for (size_t i = 0; i < report.failures.size(); ++i) {
+    if (tally.seeds_by_failure[i] == 1) continue;
+    out << count_of(tally.seeds_by_failure[i], "seed") << " failed as seed "
+        << report.failures[i].seed << " did, in " << report.failures[i].violation.property << '\n';
+  }
+  if (report.shortfall() != nullptr) out << "INCOMPLETE: " << report.shortfall() << '\n';
   out << count_of(tally.seed_count, "run");
   if (tally.seed_count != 0) {
     out << " (seeds " << report.first_seed << ".." << report.first_seed + tally.seed_count - 1
@@ -112,6 +127,11 @@ void print_text(const ExploreReport& report, std::ostream& out) {
       << " properties checked";
   if (!unchecked.empty() && report.failures.empty())
     out << "; never " << absl::StrJoin(unchecked, ", ");
+  for (size_t i = 0; i < tally.verdicts.size(); ++i) {
+    if (tally.verdicts[i].violated == 0) continue;
+    out << "; " << sim::properties()[i].name << " violated "
+        << count_of(tally.verdicts[i].violated, "time");
+  }
   out << '\n';
   if (report.coverage) {
     print_coverage(*report.coverage, /*lists_lines=*/report.failures.empty(), out);
@@ -129,26 +149,34 @@ void print_text(const ExploreReport& report, std::ostream& out) {
   out << "\ndigest " << format_digest(tally.digest) << '\n';
 }
 
+Json verdict_counts_json(const std::vector<sim::VerdictCounts>& verdicts) {
+  Json properties;
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    const sim::VerdictCounts& it = verdicts[i];
+    properties[sim::properties()[i].name] = {
+        {"held", it.held}, {"violated", it.violated}, {"unchecked", it.unchecked}};
+  }
+  return properties;
+}
+
 void print_json(const ExploreReport& report, std::ostream& out) {
   Json probes;
   for (size_t probe = 0; probe < sim::kProbeNames.size(); ++probe) {
     probes[std::string(sim::kProbeNames[probe])] = report.tally.probes[probe];
   }
-  Json properties;
-  for (size_t i = 0; i < report.tally.verdicts.size(); ++i) {
-    const auto [held, violated, unchecked] = report.tally.verdicts[i];
-    properties[sim::properties()[i].name] = {
-        {"held", held}, {"violated", violated}, {"unchecked", unchecked}};
-  }
+  Json failures = json_list(report.failures, search_failure_json);
+  for (size_t i = 0; i < failures.size(); ++i)
+    failures[i]["seeds"] = report.tally.seeds_by_failure[i];
   Json document = {{"runs", report.tally.seed_count},
                    {"schedules", report.tally.schedule_count},
                    {"exhausted", report.tally.exhausted_count},
                    {"interrupted", report.interrupted},
-                   {"failures", json_list(report.failures, search_failure_json)},
+                   {"failures", failures},
                    {"over_limit", report.tally.over_limit_count},
-                   {"properties", properties},
+                   {"properties", verdict_counts_json(report.tally.verdicts)},
                    {"probes", probes},
                    {"digest", format_digest(report.tally.digest)}};
+  if (report.shortfall() != nullptr) document["incomplete"] = report.shortfall();
   if (report.coverage) document["coverage"] = json_list(*report.coverage, coverage_json);
   print_document(document, out);
 }

@@ -19,6 +19,9 @@ struct SearchFailure {
 };
 
 struct ExploreReport {
+  // Why it gives no answer, though it found no failure; or null.
+  [[nodiscard]] const char* shortfall() const;
+
   uint64_t first_seed = 0;
   bool is_exhaustive = false;
   bool can_reach_all_probes = false;
@@ -32,6 +35,8 @@ struct ExploreReport {
 void print_text(const SearchFailure& failure, std::ostream& out);
 void print_text(const ExploreReport& report, std::ostream& out);
 void print_json(const ExploreReport& report, std::ostream& out);
+
+nlohmann::ordered_json verdict_counts_json(const std::vector<sim::VerdictCounts>& verdicts);
 
 struct ShrinkReport {
   Violation violation;

@@ -144,6 +144,7 @@ void print_text(const RunReport& report, size_t line_limit, std::ostream& out) {
         << indented(expected, "  - ") << indented(found, "  + ");
   }
   if (report.met_count != 0) out << count_of(report.met_count, "expectation") << " met\n";
+  out << indented(report.notice, "");
   for (const Violation& violation : report.findings.violations()) print_text(violation, out);
   print_text(report.findings, out);
   out << "digest " << format_digest(report.digest) << '\n';
@@ -158,21 +159,33 @@ void print_json(const RunReport& report, std::ostream& out) {
         waits += wait_json(report.recording, backend, row);
     }
   }
-  print_document({{"digest", format_digest(report.digest)},
-                  {"rules", rules_json(report.rules)},
-                  {"failures", run_failures_json(report)},
-                  {"properties", properties_json(report.findings)},
-                  {"waits", std::move(waits)}},
-                 out);
+  Json document = {{"digest", format_digest(report.digest)},
+                   {"rules", rules_json(report.rules)},
+                   {"failures", run_failures_json(report)},
+                   {"properties", properties_json(report.findings)},
+                   {"waits", std::move(waits)}};
+  if (!report.notice.empty()) document["notice"] = report.notice;
+  print_document(document, out);
 }
 
 void print_text(const Violation& violation, std::ostream& out) {
   out << "FAILED " << violation.property << ": " << printable(violation.detail) << '\n';
 }
 
-void print_json(const Violation& violation, std::ostream& out) {
-  const Json failures = Json::array({violation_json(violation)});
-  print_document({{"digest", nullptr}, {"rules", Json::object()}, {"failures", failures}}, out);
+void print_text(const DeathReport& report, std::ostream& out) {
+  if (!report.last_steps.empty()) print_steps(report.last_steps, out);
+  out << indented(report.notice, "");
+  print_text(report.violation, out);
+  for (const std::string& frame : report.stack) out << "  in " << printable(frame) << '\n';
+}
+
+void print_json(const DeathReport& report, std::ostream& out) {
+  Json failure = violation_json(report.violation);
+  failure["stack"] = report.stack;
+  Json document = {
+      {"digest", nullptr}, {"rules", Json::object()}, {"failures", Json::array({failure})}};
+  if (!report.notice.empty()) document["notice"] = report.notice;
+  print_document(document, out);
 }
 
 void print_text(const sim::Findings& findings, std::ostream& out) {

@@ -41,15 +41,24 @@ struct RunReport {
   std::optional<std::string> updated_text;  // The scenario, if its expectations were rewritten.
   sim::Findings findings;
   uint64_t digest = 0;
+  std::string notice;  // About a saved failure that this run is not the replay of.
+};
+
+// A run that crashed or hung, and so has no other report.
+struct DeathReport {
+  Violation violation;
+  std::vector<RunReport::Step> last_steps;
+  std::vector<std::string> stack;
+  std::string notice;
 };
 
 // Each backend's timeline has at most `line_limit` lines, besides those that a rule got wrong.
 void print_text(const RunReport& report, size_t line_limit, std::ostream& out);
 void print_json(const RunReport& report, std::ostream& out);
 
-// For a run that crashed or hung, and so has no other report.
 void print_text(const Violation& violation, std::ostream& out);
-void print_json(const Violation& violation, std::ostream& out);
+void print_text(const DeathReport& report, std::ostream& out);
+void print_json(const DeathReport& report, std::ostream& out);
 
 // How many properties hold, and which could not be checked.
 void print_text(const sim::Findings& findings, std::ostream& out);

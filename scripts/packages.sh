@@ -5,7 +5,7 @@ set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build jq libabsl-dev libboost-context-dev libcli11-dev
-           nlohmann-json3-dev zlib1g-dev libpq-dev libdw-dev libgtest-dev librapidcheck-dev"
+           nlohmann-json3-dev zlib1g-dev libpq-dev libdw-dev libgmock-dev libgtest-dev librapidcheck-dev"
   [test]="git file dpkg-dev chromium chromium-driver python3-selenium postgresql-15
           postgresql-server-dev-15 postgresql-15-pg-wait-sampling"
   [clang]="clang libclang-rt-14-dev llvm zip"

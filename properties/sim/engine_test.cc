@@ -82,14 +82,17 @@ TEST(EngineSearch, TheRingIsExhaustedAtThreePreemptionsWithNoAlarm) {
 
 class Listener final : public Strategy {
  public:
-  Listener() { notices = true; }
-  ThreadId preempt(const Point& point, ThreadSet /*able*/) override { return point.thread; }
+  Listener() { is_always_asked = true; }
+  ThreadId preempt(const Point& point, ThreadSet /*able*/) override {
+    heard.push_back(point.operation);
+    return point.thread;
+  }
   ThreadId resume(const Point& /*point*/, ThreadSet /*able*/, ThreadId usual) override {
     return usual;
   }
   uint32_t staleness(const Point& /*point*/, uint32_t /*max*/) override { return 0; }
   bool fault(const Point& /*point*/, FaultId /*fault*/) override { return false; }
-  void notice(const Point& point) override { heard.push_back(point.operation); }
+  bool fails_spuriously(const Point& /*point*/) override { return false; }
 
   std::vector<Operation> heard;
 };
@@ -97,7 +100,7 @@ class Listener final : public Strategy {
 TEST(EngineSteps, AStrategySeesEachOperationAndEachUseOfSharedState) {
   Engine& engine = Engine::instance();
   Listener listener;
-  engine.reset({.strategy = &listener, .thread_count = 1});
+  engine.reset({.strategy = &listener, .thread_count = 1, .is_causal = true});
   const auto address = reinterpret_cast<uintptr_t>(engine.allocate(8, {}));
   SharedState<int> state;
   engine.spawn(0, 0, [&] {

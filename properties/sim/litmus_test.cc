@@ -40,7 +40,7 @@ void run_thread(const std::string& text, uint64_t* memory, std::string& seen) {
     };
     if (op[0] == 'W') engine.store(of(kStore), op[2] - '0');
     if (op[0] == 'R') seen += std::to_string(engine.load(of(kLoad)));
-    if (op[0] == 'U') seen += std::to_string(engine.update(of(kAdd), 1, std::nullopt));
+    if (op[0] == 'U') seen += std::to_string(engine.update(of(kAdd), 1).old);
     if (op[0] == 'F') engine.perform(of(kFence));
     if (op[0] == 'P') engine.perform(of(kPlainWrite));
     if (op[0] == 'Q') engine.perform(of(kPlainRead));

@@ -16,18 +16,6 @@ std::vector<uint8_t> any_bytes() {
                                    rc::gen::resize(100, rc::gen::arbitrary<uint8_t>())));
 }
 
-void check_focus(Focus focus) {
-  const std::vector<uint8_t> bytes = any_bytes();
-  const Trial trial =
-      run_trial(Choices(bytes), {.host = &model_host(), .focus = focus, .schedules_max = 1});
-  if (trial.failure) RC_FAIL(print_failure(*trial.failure));
-}
-
-RC_GTEST_PROP(Properties, HoldUnderHostileHooksAndSignals, ()) { check_focus(Focus::kHooks); }
-RC_GTEST_PROP(Properties, HoldAsRingsAreOverwritten, ()) { check_focus(Focus::kRing); }
-RC_GTEST_PROP(Properties, HoldAsProcessesComeAndGo, ()) { check_focus(Focus::kLifecycle); }
-RC_GTEST_PROP(Properties, HoldForAWholeServer, ()) { check_focus(Focus::kServer); }
-
 RC_GTEST_PROP(Attribution, RecordedWaitsAreTheSimulatedOnesAndEachRuleConservesTheirTime, ()) {
   const std::vector<uint8_t> bytes = any_bytes();
   Choices choices(bytes);

@@ -139,10 +139,16 @@ void write_html(const RunReport& report, const std::string& title, const std::st
              out);
 }
 
-void write_html(const Violation& violation, const std::string& title, const std::string& scenario,
+void write_html(const DeathReport& report, const std::string& title, const std::string& scenario,
                 std::ostream& out) {
-  const Json failures = Json::array({violation_json(violation)});
-  write_page({}, {{"title", title}, {"failures", failures}, {"scenario", scenario}}, out);
+  Violation violation = report.violation;
+  for (const std::string& frame : report.stack) violation.detail.append("\nin ").append(frame);
+  write_page({},
+             {{"title", title},
+              {"failures", Json::array({violation_json(violation)})},
+              {"scenario", scenario},
+              {"steps", steps_json(report.last_steps)}},
+             out);
 }
 
 void write_html(const WorkloadReport& report, const std::string& title, std::ostream& out) {

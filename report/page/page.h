@@ -15,8 +15,7 @@ void write_html(const Recording& recording, const std::string& title, std::ostre
 void write_html(const RunReport& report, const std::string& title, const std::string& scenario,
                 std::ostream& out);
 
-// For a run that crashed or hung, and so has no other report.
-void write_html(const Violation& violation, const std::string& title, const std::string& scenario,
+void write_html(const DeathReport& report, const std::string& title, const std::string& scenario,
                 std::ostream& out);
 
 // Also with its sampler and all its variants. REQUIRES: the report has a recording.

@@ -7,6 +7,12 @@
 namespace waitlab::sim {
 namespace {
 
+std::vector<Property>& all_properties() {
+#define WAITLAB_MAKE_PROPERTY(name) name(),
+  static std::vector<Property> all = {WAITLAB_PROPERTIES(WAITLAB_MAKE_PROPERTY)};
+  return all;
+}
+
 void probe_call(const Call& call, Probes& probes) {
   probes.reach(Probe::kStaleLoad, call.saw_stale);
   probes.reach(Probe::kHookThrew, call.hook_threw);
@@ -21,11 +27,9 @@ void probe_call(const Call& call, Probes& probes) {
 
 }  // namespace
 
-std::span<const Property> properties() {
-#define WAITLAB_MAKE_PROPERTY(name) name(),
-  static const std::vector<Property> kProperties = {WAITLAB_PROPERTIES(WAITLAB_MAKE_PROPERTY)};
-  return kProperties;
-}
+std::span<const Property> properties() { return all_properties(); }
+
+void add_property(Property property) { all_properties().push_back(std::move(property)); }
 
 std::vector<Violation> Findings::violations() const {
   std::vector<Violation> found;
@@ -42,7 +46,8 @@ Checker::Checker(const Scenario& scenario, uint32_t features)
       findings_{std::vector<Verdict>(properties().size())} {
   const uint32_t slot_count = scenario.slot_count();
   slots_.reserve(slot_count);
-  while (slots_.size() < slot_count) slots_.emplace_back(scenario.settings, features, probes_);
+  while (slots_.size() < slot_count)
+    slots_.emplace_back(scenario.settings, features, traits_, probes_);
   checks_.reserve(properties().size());
   for (const Property& property : properties()) checks_.push_back(property.check);
 }
@@ -86,6 +91,8 @@ void Checker::sort(const Event& event, Evidence& evidence) {
         findings_.verdicts[property - properties().begin()].merge(
             Verdict::violated(who + it.detail));
       },
+      [&](const TraitsDeclared& it) { traits_ = it.traits; },
+      [&](const LeaksSought&) { evidence.leaks_were_sought = true; },
       [&](const CutShort&) { is_cut_short_ = true; },
       [&](const AccessesUnwatched&) { accesses_are_watched_ = false; },
       // These say nothing about the subject.
@@ -103,7 +110,7 @@ const Findings& Checker::read(const History& chapter, bool is_last) {
     keeper_.emplace(scenario_, requests_);
   }
 
-  Evidence evidence = {scenario_, chapter, slots_, probes_};
+  Evidence evidence = {scenario_, chapter, slots_, traits_, probes_};
   evidence.timed_calls.reserve(chapter.events.size());
   evidence.other_calls.reserve(32);
   evidence.visits.reserve(32);
@@ -132,6 +139,7 @@ const Findings& Checker::read(const History& chapter, bool is_last) {
                                 : checks_[i] ? checks_[i](evidence)
                                              : Verdict::held());
   }
+  if (on_evidence) on_evidence(evidence);
   findings_.probes = probes_.set;
   if (!is_last) forget_what_was_checked(evidence);
   return findings_;
@@ -163,6 +171,7 @@ Findings Checker::check_without(Cut cut) const {
   const Evidence evidence = {.scenario = scenario_,
                              .history = no_events,
                              .slots = slots_,
+                             .traits = traits_,
                              .probes = probes,
                              .traces = {&rest, 1}};
   Findings findings;

@@ -27,6 +27,7 @@ class Checker {
   [[nodiscard]] Findings check_without(Cut cut) const;
 
   bool keeps_trace = false;
+  std::function<void(const Evidence&)> on_evidence;  // Of each chapter.
 
  private:
   const Findings& read(const History& chapter, bool is_last);
@@ -35,6 +36,7 @@ class Checker {
 
   const Scenario& scenario_;
   const bool has_scopes_;
+  waitlab_traits traits_{};
   Probes probes_;
   std::vector<SlotTruth> slots_;
   Requests requests_;

@@ -34,6 +34,7 @@ struct Entry {
   RecordKind kind = RecordKind::kWait;
   Loss loss = Loss::kNone;
   uint32_t detail = 0;
+  uint32_t slack_ns = 0;  // How far its times may be off, for a subject with a coarse clock.
   int64_t value = 0;
   int64_t timestamp_ns = 0;
   int64_t other_timestamp_ns = 0;  // A call may read the clock twice, and either reading will do.

@@ -71,10 +71,9 @@ struct Evidence {
       const std::vector<TraceRow> rows = trace_rows(*answer);
       if (rows.empty()) continue;
       const std::string wrong = check(rows);
-      const std::string reader =
-          answer->slot == kNobody ? "a check" : scenario.slot_name(answer->slot);
+      std::string reader = answer->slot == kNobody ? "a check" : scenario.slot_name(answer->slot);
       verdict.merge(wrong.empty() ? Verdict::held()
-                                  : Verdict::violated(reader + " reads that " + wrong));
+                                  : Verdict::violated(reader.append(" reads that ").append(wrong)));
     }
     return verdict;
   }
@@ -92,8 +91,10 @@ struct Evidence {
   const Scenario& scenario;
   const History& history;
   const std::vector<SlotTruth>& slots;
+  const waitlab_traits& traits;
   Probes& probes;
   bool accesses_were_watched = true;
+  bool leaks_were_sought = false;
   std::vector<const Call*> timed_calls;
   std::vector<const Call*> other_calls;  // But for observe(), of which there are many.
   std::vector<const Visit*> visits;

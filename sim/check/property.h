@@ -37,9 +37,9 @@ namespace waitlab::sim {
   X(exact_never_wrong)        \
   X(exact_never_abstains)     \
   X(executions_timed)         \
+  X(no_leak)                  \
   X(locks_released)           \
   X(memory_requested)         \
-  X(no_leak)                  \
   X(stays_usable)             \
   X(trace_rows_in_order)      \
   X(trace_rows_true)          \
@@ -83,6 +83,8 @@ WAITLAB_PROPERTIES(WAITLAB_DECLARE_PROPERTY)
 #undef WAITLAB_DECLARE_PROPERTY
 
 std::span<const Property> properties();
+// REQUIRES: no run is being checked, and no counts of verdicts are being kept.
+void add_property(Property property);
 
 struct Violation {
   std::string property;

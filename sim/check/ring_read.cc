@@ -1,9 +1,34 @@
 #include "sim/check/ring_read.h"
 
+#include <absl/strings/str_cat.h>
+
 #include "hooks/trace/trace.h"
 
 namespace waitlab::sim {
 namespace {
+
+bool is_near(int64_t got, int64_t expected, uint32_t slack_ns) {
+  return uint64_t(got) - uint64_t(expected) + slack_ns <= 2 * uint64_t{slack_ns};
+}
+
+bool has_timestamp_of(const waitlab_record& record, const Entry& entry) {
+  return is_near(record.timestamp_ns, entry.timestamp_ns, entry.slack_ns) ||
+         is_near(record.timestamp_ns, entry.other_timestamp_ns, entry.slack_ns);
+}
+
+bool has_kind_of(const waitlab_record& record, const Entry& entry) {
+  return entry.kind == RecordKind::kOtherMarker ? record.kind > WAITLAB_IDLE_IN_TRANSACTION
+                                                : record.kind == static_cast<uint8_t>(entry.kind);
+}
+
+bool has_detail_of(const waitlab_record& record, const Entry& entry) {
+  return entry.kind == RecordKind::kOtherMarker || record.detail == entry.detail;
+}
+
+bool has_value_of(const waitlab_record& record, const Entry& entry) {
+  return entry.kind == RecordKind::kOtherMarker ||
+         is_near(record.value, entry.value, entry.kind == RecordKind::kWait ? entry.slack_ns : 0);
+}
 
 // Entries that may be missing blur which entry a position holds, so this keeps every answer that is
 // still possible.
@@ -96,23 +121,27 @@ RingRead::Match match_with(const TrueRing& ring, const Visit& visit, const visit
 }  // namespace
 
 bool is_copy_of(const waitlab_record& record, const Entry& entry) {
-  if (record.timestamp_ns != entry.timestamp_ns &&
-      record.timestamp_ns != entry.other_timestamp_ns) {
-    return false;
-  }
-  if (entry.kind == RecordKind::kOtherMarker) return record.kind > WAITLAB_IDLE_IN_TRANSACTION;
-  return record.kind == static_cast<uint8_t>(entry.kind) && record.detail == entry.detail &&
-         record.value == entry.value;
+  return has_timestamp_of(record, entry) && has_kind_of(record, entry) &&
+         has_detail_of(record, entry) && has_value_of(record, entry);
 }
 
-std::string record_text(const waitlab_record& record) {
-  const auto kind = static_cast<RecordKind>(record.kind);
-  const std::string what =
-      kind == RecordKind::kWait         ? "a wait of " + std::to_string(record.value) + " ns"
-      : kind < RecordKind::kOtherMarker ? std::string(marker_name(kind))
-                                        : "kind " + std::to_string(record.kind);
-  return "at position " + std::to_string(record.position) + ' ' + what + " with timestamp " +
-         std::to_string(record.timestamp_ns);
+std::string differences(const waitlab_record& record, const Entry& entry,
+                        const EventCatalog& events) {
+  std::string text;
+  const auto add = [&](const char* field, const auto& got, const auto& expected) {
+    absl::StrAppend(&text, text.empty() ? "" : "; ", field, " ", got, ", where ", expected,
+                    " was due");
+  };
+  const bool is_wait = entry.kind == RecordKind::kWait;
+  if (!has_kind_of(record, entry)) add("kind", int{record.kind}, static_cast<int>(entry.kind));
+  if (!has_detail_of(record, entry)) {
+    is_wait ? add("event", events.label_of(record.detail), events.label_of(entry.detail))
+            : add("depth", record.detail, entry.detail);
+  }
+  if (!has_value_of(record, entry))
+    add(is_wait ? "duration" : "query id", record.value, entry.value);
+  if (!has_timestamp_of(record, entry)) add("timestamp", record.timestamp_ns, entry.timestamp_ns);
+  return text;
 }
 
 RingRead::RingRead(const Visit& the_visit, const SlotTruth& truth)

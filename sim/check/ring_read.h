@@ -6,8 +6,9 @@
 namespace waitlab::sim {
 
 bool is_copy_of(const waitlab_record& record, const Entry& entry);
-// "at position 3 a wait of 5 ns with timestamp 7".
-std::string record_text(const waitlab_record& record);
+// "duration 5, where 7 was due", for each field that differs.
+std::string differences(const waitlab_record& record, const Entry& entry,
+                        const EventCatalog& events);
 
 struct RingRead {
   struct Match {

@@ -23,15 +23,25 @@ bool fits_flat_table(uint32_t event) {
   }
 }
 
-void count_wait(Counts& counts, const Entry& wait, bool certain) {
-  const auto duration_ns = static_cast<uint64_t>(wait.value);
+size_t bucket_of(uint64_t duration_ns) {
   size_t bucket = 0;
   for (uint64_t edge_ns = 1024; duration_ns >= edge_ns && bucket < 31; edge_ns *= 2) ++bucket;
+  return bucket;
+}
+
+void count_wait(Counts& counts, const Entry& wait, bool certain) {
+  const uint64_t shortest_ns = std::max<int64_t>(wait.value - wait.slack_ns, 0);
+  const uint64_t longest_ns = static_cast<uint64_t>(wait.value) + wait.slack_ns;
   counts.calls.add(1, certain);
-  counts.total_ns.add(duration_ns, certain);
-  counts.buckets[bucket].add(1, certain);
-  counts.max_ns.max = std::max(counts.max_ns.max, duration_ns);
-  if (certain) counts.max_ns.min = std::max(counts.max_ns.min, duration_ns);
+  counts.total_ns.add(shortest_ns, certain);
+  counts.total_ns.add(longest_ns - shortest_ns, false);
+  const size_t first = bucket_of(shortest_ns);
+  const size_t last = wait.slack_ns == 0 ? first : bucket_of(longest_ns);
+  for (size_t bucket = first; bucket <= last; ++bucket) {
+    counts.buckets[bucket].add(1, certain && first == last);
+  }
+  counts.max_ns.max = std::max(counts.max_ns.max, longest_ns);
+  if (certain) counts.max_ns.min = std::max(counts.max_ns.min, shortest_ns);
 }
 
 }  // namespace

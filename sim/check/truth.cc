@@ -71,7 +71,7 @@ void SlotTruth::end_life(const Call& call, bool died) {
 }
 
 void SlotTruth::set_level(const Call& call, waitlab_level level) {
-  settle(call);
+  settle_full_batches(call);
   probes_.reach(Probe::kLevelChangedMidWait, open_.has_value());
   if (open_) open_->loss = Loss::kLevelChanged;
   was_disturbed |= call.label.owner != kBackground;
@@ -118,7 +118,7 @@ void SlotTruth::start_wait(const Call& call, uint32_t event) {
   probes_.reach(Probe::kWaitSuperseded, open_.has_value());
   open_.reset();
   if (level_ == WAITLAB_OFF) return;
-  if (!call.hooks_bypassed) settle(call);
+  if (!call.hooks_bypassed) settle_full_batches(call);
   open_ = {event, call.when.began, call.last_clock_ns,
            call.hooks_bypassed ? Loss::kHooksBypassed : Loss::kNone};
   if (event != WAITLAB_CLIENT_READ || ring_ == nullptr || !has(WAITLAB_HAS_MARKERS)) return;
@@ -137,12 +137,13 @@ void SlotTruth::end_wait(const Call& call) {
   const Entry wait = {.cause = cause_of(call),
                       .loss = call.hooks_bypassed ? Loss::kHooksBypassed : open->loss,
                       .detail = open->event,
+                      .slack_ns = slack_ns(),
                       .value = std::max<int64_t>(duration_ns, 0),
                       .timestamp_ns = call.first_clock_ns,
                       .other_timestamp_ns = call.first_clock_ns};
   const auto add_to = [&](std::vector<Entry>& list, bool attaching) {
     if (list.empty()) list.reserve(kEntriesExpected);
-    unsettled_.push_back({&list, list.size()});
+    unsettled_.push_back({&list, list.size(), required_count_});
     list.push_back(wait);
     if (attaching) list.back().loss = Loss::kAttaching;
   };
@@ -150,6 +151,7 @@ void SlotTruth::end_wait(const Call& call) {
   add_to(lifetime.waits, table_is_late);
   add_to(tenancy_->counted.waits, table_is_late);
   if (ring_ != nullptr) add_to(ring_->entries, open->predates_ring);
+  required_count_ += wait.is_required() && !table_is_late && !open->predates_ring ? 1 : 0;
 }
 
 void SlotTruth::observe(const Call& call, const waitlab_signal& signal) {
@@ -165,7 +167,7 @@ void SlotTruth::observe(const Call& call, const waitlab_signal& signal) {
   const std::optional<MarkerTable::Due> due = markers_.after(call, signal, ring_ != nullptr);
   if (due && ring_ != nullptr && has(WAITLAB_HAS_MARKERS)) {
     add_marker(*due, Loss::kNone, call);
-    settle(call);
+    settle_full_batches(call);
   }
   if (signal.kind >= WAITLAB_COMMITTED && signal.kind <= WAITLAB_ABORTED && !call.in_worker &&
       level_ != WAITLAB_OFF) {
@@ -182,11 +184,17 @@ void SlotTruth::allow_exact_marker(const Call& call) {
 
 void SlotTruth::add_marker(MarkerTable::Due due, Loss loss, const Call& call) {
   if (ring_->entries.empty()) ring_->entries.reserve(kEntriesExpected);
+  const bool is_prompt = traits_.batch_size == 1;
+  if (!is_prompt) {
+    unsettled_.push_back({&ring_->entries, ring_->entries.size(), required_count_});
+    required_count_ += loss == Loss::kNone ? 1 : 0;
+  }
   ring_->entries.push_back({.cause = cause_of(call),
-                            .settled = call.when.returned,
+                            .settled = is_prompt ? call.when.returned : kNeverTick,
                             .kind = due.kind,
                             .loss = call.when.returned == kNeverTick ? Loss::kDeath : loss,
                             .detail = static_cast<uint32_t>(due.depth),
+                            .slack_ns = slack_ns(),
                             .value = due.query_id,
                             .timestamp_ns = call.first_clock_ns,
                             .other_timestamp_ns = call.last_clock_ns});
@@ -196,6 +204,16 @@ void SlotTruth::settle(const Call& call) {
   if (call.when.returned == kNeverTick) return;
   for (const Unsettled entry : unsettled_) (*entry.list)[entry.index].settled = call.when.returned;
   unsettled_.clear();
+}
+
+// Wherever the batches began, only the newest batch_size - 1 can still be gathering.
+void SlotTruth::settle_full_batches(const Call& call) {
+  if (traits_.batch_size == 0 || call.when.returned == kNeverTick) return;
+  std::erase_if(unsettled_, [&](const Unsettled& entry) {
+    if (traits_.batch_size > 1 && entry.number + traits_.batch_size > required_count_) return false;
+    (*entry.list)[entry.index].settled = call.when.returned;
+    return true;
+  });
 }
 
 // ---- Between chapters ----
@@ -218,7 +236,11 @@ void SlotTruth::sum_up() {
     list.earlier.add(std::span(list.waits).first(count), Tally::Share::kCertain);
     forget(list.waits, count);
   };
-  // What has ended was settled then.
+  // Nothing is due any more of what has ended.
+  std::erase_if(unsettled_, [&](const Unsettled& it) {
+    return it.list != &lifetime.waits && (ring_ == nullptr || it.list != &ring_->entries) &&
+           (tenancy_ == nullptr || it.list != &tenancy_->counted.waits);
+  });
   const auto has_ended = [](const Span& it) { return it.ends.returned != kNeverTick; };
   std::erase_if(rings, has_ended);
   std::erase_if(tenancies, has_ended);

@@ -52,10 +52,12 @@ struct Tenancy : Span {
 
 class SlotTruth {
  public:
-  SlotTruth(const Settings& settings, uint32_t features, Probes& probes)
+  SlotTruth(const Settings& settings, uint32_t features, const waitlab_traits& traits,
+            Probes& probes)
       : lifetime{Tally(settings.max_tranches)},
         settings_(settings),
         features_(features),
+        traits_(traits),
         probes_(probes) {}
 
   void follow(const Call& call);
@@ -85,6 +87,7 @@ class SlotTruth {
   struct Unsettled {
     std::vector<Entry>* list;
     size_t index;
+    uint64_t number;  // Of the wait or marker, among those that must be recorded.
   };
 
   [[nodiscard]] bool has(waitlab_feature feature) const { return (features_ & feature) != 0; }
@@ -98,10 +101,13 @@ class SlotTruth {
   void allow_exact_marker(const Call& call);
   void add_marker(MarkerTable::Due due, Loss loss, const Call& call);
   void settle(const Call& call);
+  void settle_full_batches(const Call& call);
+  [[nodiscard]] uint32_t slack_ns() const { return std::max(traits_.clock_resolution_ns, 1U) - 1; }
   void forget(std::vector<Entry>& list, size_t count);
 
   const Settings& settings_;
   const uint32_t features_;
+  const waitlab_traits& traits_;
   Probes& probes_;
   waitlab_owner owner_{};
   waitlab_level level_ = WAITLAB_OFF;
@@ -110,6 +116,7 @@ class SlotTruth {
   MarkerTable markers_;
   std::optional<OpenWait> open_;
   std::vector<Unsettled> unsettled_;
+  uint64_t required_count_ = 0;
 };
 
 }  // namespace waitlab::sim

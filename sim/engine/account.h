@@ -6,8 +6,8 @@
 namespace waitlab::sim {
 
 struct AccountLine {
-  // "load acquire 3", or the remark.
-  [[nodiscard]] std::string what() const;
+  // "load acquire ring->head = 3", or the remark. `name` is that of the variable, if it is known.
+  [[nodiscard]] std::string what(std::string_view name = "") const;
 
   ThreadId thread = 0;
   uint32_t step = 0;   // 0 for a remark.

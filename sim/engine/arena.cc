@@ -29,8 +29,7 @@ size_t padded(size_t size) { return (size + 2 * kAlignment - 1) / kAlignment * k
 
 void Arena::reset() {
   for (const Block& block : blocks_) {
-    ASAN_UNPOISON_MEMORY_REGION(reinterpret_cast<char*>(block.address) + block.size,
-                                padded(block.size) - block.size);
+    unpoison(reinterpret_cast<char*>(block.address) + block.size, padded(block.size) - block.size);
   }
   for (Region& region : regions_) region = {region.start, region.size, 0, region.dirty_size};
   blocks_.clear();
@@ -51,7 +50,7 @@ Arena::Block* Arena::allocate(size_t size) {
   Region& region = regions_[region_];
   char* const start = region.start + region.used_size;
   zero(start, std::min(size, region.dirty_size - region.used_size));
-  ASAN_POISON_MEMORY_REGION(start + size, padded(size) - size);
+  poison(start + size, padded(size) - size);
   if (region.used_size == 0) region.first_block = static_cast<BlockId>(blocks_.size());
   region.end_block = static_cast<BlockId>(blocks_.size() + 1);
   region.used_size += padded(size);

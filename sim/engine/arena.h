@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "sim/engine/happens_before.h"
 
@@ -35,6 +36,7 @@ class Arena {
   // The block that holds all of these bytes.
   [[nodiscard]] std::optional<BlockId> find(uintptr_t address, size_t size) const;
   Block& operator[](BlockId id) { return blocks_[id]; }
+  [[nodiscard]] std::span<const Block> blocks() const { return blocks_; }
 
  private:
   // Mapped when it is first needed, and kept for later runs.

@@ -20,6 +20,8 @@ void Engine::reset(Options options) {
   main_.observer = nullptr;
   lock_waiters_ = {};
   account_.clear();
+  features_.clear();
+  last_place_ = last_thread_ = 0;
 }
 
 void Engine::spawn(ThreadId id, int64_t start_ns, std::function<void()> body) {
@@ -30,6 +32,7 @@ void Engine::spawn(ThreadId id, int64_t start_ns, std::function<void()> body) {
   Thread& thread = *threads_[id];
   thread.steps_in_call = thread.lock_count = 0;
   thread.observer = nullptr;
+  thread.spin_watch.clear();
   thread.body = std::move(body);
   if (options_.strategy == nullptr) return;
   WAITLAB_CHECK(id < options_.thread_count);
@@ -106,12 +109,13 @@ void Engine::exceed(const char* limit) {
   Thread& self = *current_;
   ++self.steps_in_call;
   if (scheduler_.current_step().step >= kStepsMax) run_out_of_steps();
-  if (const ThreadId next = scheduler_.step(operation); next != self.id) {
-    switch_to(next);
-    if (stopping_) stop();
-  }
-  if (self.observer != nullptr) self.observer->before_step(operation);
-  scheduler_.notice(operation);
+  const bool is_observed = self.observer != nullptr && operation.kind <= Operation::Kind::kCall;
+  // In causal order a fault comes first, so that a thread which is chosen does what it announced.
+  if (is_observed && options_.is_causal) self.observer->before_step(operation);
+  if (const ThreadId next = scheduler_.step(operation); next != self.id) switch_to(next);
+  if (stopping_) stop();
+  if (options_.keep_features) add_feature(operation, /*is_stale=*/false);
+  if (is_observed && !options_.is_causal) self.observer->before_step(operation);
 }
 
 // Steps that are spread over many protected calls mean a large scenario, and no fault of the
@@ -135,21 +139,62 @@ void Engine::tell(AccountLine line) {
   account_.push_back(std::move(line));
 }
 
+void Engine::add_feature(const Operation& operation, bool is_stale) {
+  const uint32_t place = uint32_t(operation.site.line) << 5 | uint32_t(operation.kind);
+  Digest feature;
+  feature.add(uint64_t{std::exchange(last_place_, place)} << 32 | place,
+              2 * (std::exchange(last_thread_, current_->id) != current_->id) + is_stale);
+  features_.push_back(static_cast<uint32_t>(feature.value()));
+}
+
 void Engine::remark(std::string what) {
   if (options_.keep_account && searching_) account_.push_back({current_->id, 0, std::move(what)});
+}
+
+bool Engine::would_write(WordId word, const Operation& access, uint32_t age) const {
+  if (access.kind != Operation::Kind::kCompareExchange)
+    return access.kind != Operation::Kind::kLoad;
+  const StoreHistory& stores = memory_.model.stores;
+  return stores[stores.at_age(word, age)].value == access.expected;
+}
+
+void Engine::list_outcomes(ThreadId thread, const Operation& access,
+                           std::vector<Outcome>& outcomes) {
+  outcomes.clear();
+  const std::optional<WordId> word = memory_.locate(thread, access);
+  if (!word) return outcomes.push_back({});  // The access will end the run.
+  for (uint32_t age = 0, max = staleness_max(thread, *word); age <= max; ++age) {
+    const bool writes = would_write(*word, access, age);
+    if (memory_.allows(thread, *word, access, age, writes)) {
+      outcomes.push_back({age, writes, false});
+    }
+    if (writes && access.may_fail && memory_.allows(thread, *word, access, age, false)) {
+      outcomes.push_back({age, false, true});
+    }
+  }
+}
+
+[[gnu::always_inline]] inline uint32_t Engine::choose_age(WordId word, const Operation& access) {
+  const ThreadId thread = current_->id;
+  const uint32_t max = staleness_max(thread, word);
+  if (max == 0) return 0;
+  const uint32_t chosen = scheduler_.staleness(access, max, [&](uint32_t age) {
+    return memory_.allows(thread, word, access, age, would_write(word, access, age)) ||
+           (access.may_fail && memory_.allows(thread, word, access, age, false));
+  });
+  current_->stale_load_count += chosen != 0 ? 1 : 0;
+  if (chosen != 0 && options_.keep_features) add_feature(access, /*is_stale=*/true);
+  return chosen;
 }
 
 uint64_t Engine::load(const Operation& load) {
   if (!searching_) return read_word(load);
   step(load);
-  const ThreadId thread = current_->id;
   const WordId word = locate(load);
-  const uint32_t age_max = memory_.model.staleness_max(thread, word, load.order);
-  const uint32_t age =
-      age_max != 0 && options_.weak_memory ? scheduler_.staleness(load, age_max) : 0;
-  current_->stale_load_count += age != 0 ? 1 : 0;
-  const MemoryModel::Store read = memory_.model.load(thread, word, load.order, age);
-  memory_.look_for_race(thread, word, load, /*writes=*/false);
+  const uint32_t age = choose_age(word, load);
+  const Store& read = memory_.load(current_->id, word, load.order, age);
+  memory_.look_for_race(current_->id, word, load, /*writes=*/false);
+  if (options_.is_causal) current_->spin_watch.note_seen(read.value, /*may_differ=*/false);
   if (options_.keep_account) [[unlikely]] {
     tell({.operation = load,
           .value = read.value,
@@ -164,53 +209,85 @@ void Engine::store(const Operation& store, uint64_t value) {
   if (!searching_) return write_word(store, value);
   step(store);
   const WordId word = locate(store);
-  memory_.look_for_race(current_->id, word, store, /*writes=*/true);
-  memory_.model.store(scheduler_.current_step(), word, store, value);
+  const uint32_t age = choose_age(word, store);
+  memory_.store(scheduler_.current_step(), word, store, value, age);
+  if (options_.is_causal) current_->spin_watch.clear();
   if (options_.keep_account) [[unlikely]] {
-    tell({.operation = store, .value = read_word(store)});
+    tell({.operation = store,
+          .value = truncate(value, store.size),
+          .is_stale = age != 0,
+          .newest = read_word(store)});
   }
 }
 
-uint64_t Engine::update(const Operation& update, uint64_t operand,
-                        std::optional<uint64_t> expected) {
-  if (searching_) step(update);
-  const WordId word = searching_ ? locate(update) : 0;
-  const uint64_t old = read_word(update);
-  const bool writes = old == expected.value_or(old);
-  const uint64_t value = expected ? operand : old + operand;
+Engine::Update Engine::update(const Operation& update, uint64_t operand) {
+  const auto result_of = [&](uint64_t old) {
+    return truncate(update.kind == Operation::Kind::kAdd ? old + operand : operand, update.size);
+  };
   if (!searching_) {
-    if (writes) write_word(update, value);
-    return old;
+    const uint64_t old = read_word(update);
+    const bool writes = update.kind != Operation::Kind::kCompareExchange || old == update.expected;
+    if (writes) write_word(update, result_of(old));
+    return {old, writes};
   }
-  memory_.model.load(current_->id, word, update.order, 0);
-  memory_.look_for_race(current_->id, word, update, writes);
-  if (writes) memory_.model.store(scheduler_.current_step(), word, update, value);
-  if (options_.keep_account)
-    tell({.operation = update, .value = read_word(update), .failed = !writes});
-  return old;
+  step(update);
+  const ThreadId thread = current_->id;
+  const WordId word = locate(update);
+  const uint32_t age = choose_age(word, update);
+  const bool matches = would_write(word, update, age);
+  const bool is_spurious = matches && update.may_fail &&
+                           (!memory_.allows(thread, word, update, age, /*writes=*/true) ||
+                            (memory_.allows(thread, word, update, age, /*writes=*/false) &&
+                             scheduler_.fails_spuriously(update)));
+  const bool writes = matches && !is_spurious;
+  const Store read =
+      memory_.load(thread, word, writes ? update.order : update.order_on_failure, age);
+  const uint64_t value = writes ? result_of(read.value) : read.value;
+  writes ? memory_.store(scheduler_.current_step(), word, update, value, age)
+         : memory_.look_for_race(thread, word, update, /*writes=*/false);
+  // To write back what was there changes nothing, as when a spinlock is found taken.
+  value == read.value ? current_->spin_watch.note_seen(value, is_spurious)
+                      : current_->spin_watch.clear();
+  if (options_.keep_account) {
+    tell({.operation = update,
+          .value = value,
+          .failed = !writes,
+          .read_from = read.by,
+          .is_stale = age != 0,
+          .newest = read_word(update)});
+  }
+  return {read.value, writes};
+}
+
+bool Engine::would_spin_again(ThreadId thread) {
+  return std::ranges::all_of(spin_watch(thread).round(), [&](const SpinWatch::Look& it) {
+    return it.access.takes_lock() ? !memory_.is_free_for(it.access)
+                                  : !it.may_differ && read_word(it.access) == it.seen;
+  });
 }
 
 void Engine::perform_in_search(const Operation& operation) {
   using enum Operation::Kind;
   const ThreadId thread = current_->id;
   const Operation::Kind kind = operation.kind;
-  if (kind >= kPeek) {
-    scheduler_.notice(operation);
-    if (kind == kPeek) memory_.look_for_race(thread, locate(operation), operation, false);
-    return;
-  }
-  WAITLAB_CHECK(kind >= kFence && kind != kLock && kind != kLockShared);
+  if (kind == kPeek) return memory_.look_for_race(thread, locate(operation), operation, false);
+  WAITLAB_CHECK(!operation.is_on_word() && !operation.takes_lock());
+  if (kind > kCall && (!options_.is_causal || stopping_)) return;
   step(operation);
-  if (options_.keep_account) tell({.operation = operation});
-  if (kind == kFence) memory_.order.fence(thread, operation.order);
+  if (options_.keep_account && kind <= kCall) tell({.operation = operation});
+  if (kind == kFence) return memory_.fence(thread, operation.order);
+  if (kind == kSignalFence || kind == kReadClock) return;
+  current_->spin_watch.clear();
   if ((kind == kPlainRead || kind == kPlainWrite) && !memory_.access_plainly(thread, operation))
     stop();
   if (kind == kFree && operation.address != 0 && !memory_.deallocate(thread, operation)) stop();
-  if (kind != kUnlock) return;
-  if (!memory_.unlock(thread, operation)) stop();
+  if (kind == kUnlock) unlock(operation);
+}
+
+void Engine::unlock(const Operation& unlock) {
+  if (!memory_.unlock(current_->id, unlock)) stop();
   --current_->lock_count;
-  for (ThreadSet& waiters = lock_waiters_[operation.address]; waiters != 0;
-       waiters &= waiters - 1) {
+  for (ThreadSet& waiters = lock_waiters_[unlock.address]; waiters != 0; waiters &= waiters - 1) {
     wake(static_cast<ThreadId>(std::countr_zero(waiters)), now_ns());
   }
 }
@@ -235,11 +312,14 @@ bool Engine::try_lock(const Operation& lock) {
   if (options_.keep_account) tell({.operation = lock, .failed = taken == false});
   if (!taken) stop();
   current_->lock_count += *taken ? 1 : 0;
+  if (*taken) current_->spin_watch.clear();
+  // The strategy holds that attempt back until it can succeed, or nothing else can happen.
+  current_->may_try_again = options_.is_causal && lock.may_fail;
   return *taken;
 }
 
 void Engine::wait_for_lock(uint32_t id) {
-  if (!memory_.is_held(id)) return;
+  if (current_->may_try_again || !memory_.is_held(id)) return;
   lock_waiters_[id] |= thread_bit(current_->id);
   block_until(kForever);
 }

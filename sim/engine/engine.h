@@ -13,6 +13,7 @@
 #include "sim/engine/plain.h"
 #include "sim/engine/scheduler.h"
 #include "sim/engine/shared_memory.h"
+#include "sim/engine/spin_watch.h"
 
 namespace waitlab::sim {
 
@@ -29,6 +30,17 @@ class Engine {
     bool weak_memory = false;
     bool keep_account = false;
     std::function<void(const Deviation&)> on_deviation;
+    // For a run that must depend only on what its threads read, and not on the order of steps that
+    // commute. The host's calls and its own state are steps too, and spins are watched for.
+    bool is_causal = false;
+    bool keep_features = false;
+  };
+
+  // One thing that an access to a word may do.
+  struct Outcome {
+    uint32_t age;  // Of the store that it reads, or goes just after.
+    bool writes;
+    bool is_spurious;
   };
 
   // Told of each step of its thread, before the operation happens.
@@ -36,6 +48,8 @@ class Engine {
    public:
     virtual ~Observer() = default;
     virtual void before_step(const Operation& operation) = 0;
+    // What the thread's code keeps besides its stack, in whole words.
+    [[nodiscard]] virtual std::span<const std::byte> own_state() const { return {}; }
   };
 
   // The process's one engine. Stacks and memory are costly to map, so runs share them.
@@ -54,6 +68,11 @@ class Engine {
   [[nodiscard]] const std::vector<Hazard>& hazards() const { return memory_.hazards(); }
   [[nodiscard]] bool was_stopped() const { return stopping_; }
   [[nodiscard]] const char* exceeded_limit() const { return exceeded_limit_; }
+  // Each is two steps that followed each other, in one thread or across a switch, or a stale
+  // access.
+  std::vector<uint32_t> take_features() { return std::move(features_); }
+  [[nodiscard]] const SharedMemory& memory() const { return memory_; }
+  [[nodiscard]] const std::vector<AccountLine>& account() const { return account_; }
   std::vector<AccountLine> take_account() { return std::move(account_); }
 
   // ---- Threads and time ----
@@ -73,8 +92,12 @@ class Engine {
 
   uint64_t load(const Operation& load);
   void store(const Operation& store, uint64_t value);
-  // An addition, or with `expected` a compare-exchange. Returns the old value.
-  uint64_t update(const Operation& update, uint64_t operand, std::optional<uint64_t> expected);
+  // An addition, an exchange or a compare-exchange.
+  struct Update {
+    uint64_t old;
+    bool wrote;
+  };
+  Update update(const Operation& update, uint64_t operand);
   bool try_lock(const Operation& lock);
   void wait_for_lock(uint32_t id);
   // Any that neither takes nor gives a value. An allocation's step comes before allocate(), so that
@@ -92,6 +115,20 @@ class Engine {
   [[nodiscard]] uint32_t stale_load_count() const { return current_->stale_load_count; }
   [[nodiscard]] bool keeps_account() const { return options_.keep_account; }
   void remark(std::string what);
+  [[nodiscard]] bool is_searching() const { return searching_; }
+  [[nodiscard]] bool has_weak_memory() const { return options_.weak_memory; }
+  [[nodiscard]] bool is_causal() const { return options_.is_causal; }
+
+  // ---- For a strategy that looks before it lets a thread go on ----
+
+  // Every one that the memory model allows now, newest first.
+  void list_outcomes(ThreadId thread, const Operation& access, std::vector<Outcome>& outcomes);
+  SpinWatch& spin_watch(ThreadId thread) { return threads_[thread]->spin_watch; }
+  [[nodiscard]] const void* stack_top() const { return current_->fiber.stack_top(); }
+  // Whether a spinning thread's next round would see just what its last one did.
+  bool would_spin_again(ThreadId thread);
+  // Each thread unwinds once it next runs.
+  void abandon() { stopping_ = true; }
 
   // ---- Code that exceptions must not cross ----
 
@@ -114,6 +151,8 @@ class Engine {
     uint32_t steps_in_call = 0;  // Since its latest outermost protected call began.
     uint32_t stale_load_count = 0;
     uint32_t lock_count = 0;
+    bool may_try_again = false;  // For its lock, without blocking first.
+    SpinWatch spin_watch;
     Observer* observer = nullptr;
     sigjmp_buf* jump = nullptr;
     std::function<void()> body;
@@ -125,8 +164,15 @@ class Engine {
   void step(const Operation& operation);
   [[noreturn]] void run_out_of_steps();
   WordId locate(const Operation& access);
+  [[nodiscard]] uint32_t staleness_max(ThreadId thread, WordId word) const {
+    return options_.weak_memory ? memory_.model.staleness_max(thread, word) : 0;
+  }
+  uint32_t choose_age(WordId word, const Operation& access);
+  [[nodiscard]] bool would_write(WordId word, const Operation& access, uint32_t age) const;
   void perform_in_search(const Operation& operation);
+  void unlock(const Operation& unlock);
   void tell(AccountLine line);
+  void add_feature(const Operation& operation, bool is_stale);
 
   inline static Engine* instance_ = nullptr;
 
@@ -141,6 +187,9 @@ class Engine {
   std::vector<std::unique_ptr<Thread>> threads_;
   std::array<ThreadSet, SharedMemory::kLockCount> lock_waiters_{};
   std::vector<AccountLine> account_;
+  std::vector<uint32_t> features_;
+  uint32_t last_place_ = 0;  // These two: of the step before.
+  ThreadId last_thread_ = 0;
 };
 
 // State of the host's own that several threads use. Each use is an operation, so that a strategy
@@ -156,6 +205,7 @@ class SharedState {
 
  private:
   void announce(Operation::Kind kind) const {
+    if (!Engine::instance().is_causal()) return;
     Engine::instance().perform(
         {.kind = kind, .size = sizeof state_, .address = reinterpret_cast<uintptr_t>(&state_)});
   }

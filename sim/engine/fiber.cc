@@ -21,13 +21,13 @@ constexpr size_t kGuardBytes = size_t{64} << 10;
 
 struct FiberArrival {
   // The fiber that just left could not save its own context, so the one that arrives does.
-  static Fiber& arrive(fcontext::transfer_t transfer, [[maybe_unused]] void* fake_stack) {
+  static Fiber& arrive(fcontext::transfer_t transfer, void* fake_stack) {
     Fiber& self = *static_cast<Fiber*>(transfer.data);
     Fiber& previous = *self.came_from_;
     previous.context_ = transfer.fctx;
-#ifdef WAITLAB_ASAN
-    __sanitizer_finish_switch_fiber(fake_stack, &previous.stack_bottom_, &previous.stack_size_);
-#endif
+    if (has_address_sanitizer()) {
+      __sanitizer_finish_switch_fiber(fake_stack, &previous.stack_bottom_, &previous.stack_size_);
+    }
     return self;
   }
 
@@ -54,7 +54,7 @@ Fiber::Fiber(Entry entry, void* argument)
 
 Fiber::~Fiber() {
   if (mapping_ == nullptr) return;
-  ASAN_UNPOISON_MEMORY_REGION(mapping_, kGuardBytes + kStackBytes);
+  unpoison(mapping_, kGuardBytes + kStackBytes);
   munmap(mapping_, kGuardBytes + kStackBytes);
 }
 
@@ -62,9 +62,9 @@ void Fiber::switch_to(Fiber& next) {
   const int own_errno = errno;
   void* fake_stack = nullptr;
   next.came_from_ = this;
-#ifdef WAITLAB_ASAN
-  __sanitizer_start_switch_fiber(&fake_stack, next.stack_bottom_, next.stack_size_);
-#endif
+  if (has_address_sanitizer()) {
+    __sanitizer_start_switch_fiber(&fake_stack, next.stack_bottom_, next.stack_size_);
+  }
   const fcontext::transfer_t transfer = fcontext::jump_fcontext(next.context_, &next);
   FiberArrival::arrive(transfer, fake_stack);
   errno = own_errno;

@@ -23,6 +23,9 @@ class Fiber {
 
   // REQUIRES: this fiber is the one running. Returns when another switches back to it.
   void switch_to(Fiber& next);
+  [[nodiscard]] const void* stack_top() const {
+    return static_cast<const char*>(stack_bottom_) + stack_size_;
+  }
 
  private:
   friend struct FiberArrival;

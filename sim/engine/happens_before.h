@@ -27,7 +27,8 @@ class HappensBefore {
     thread_count_ = thread_count;
     width_ = (thread_count + kLanesPerGroup - 1) / kLanesPerGroup;
     clock_count_ = 0;
-    for (ClockId clock = add_clocks(seq_cst() + 1); clock <= seq_cst(); ++clock) fill(clock, 0);
+    for (ClockId clock = add_clocks(last_barrier() + 1); clock <= last_barrier(); ++clock)
+      fill(clock, 0);
   }
   [[nodiscard]] uint32_t thread_count() const { return thread_count_; }
 
@@ -51,15 +52,20 @@ class HappensBefore {
     tick(thread);
   }
 
+  // What seq_cst adds to this is no matter of happens-before; see SeqCstOrder.
   void fence(ThreadId thread, Order order) {
     if (acquires(order)) join(now(thread), acquirable(thread));
-    if (order == Order::kSeqCst) {
-      join(now(thread), seq_cst());
-      copy(seq_cst(), now(thread));
-    }
     if (!releases(order)) return;
     copy(fenced(thread), now(thread));
     tick(thread);
+  }
+
+  // The processor's own, which is stronger than any fence: it is ordered after every earlier one.
+  void full_barrier(ThreadId thread) {
+    join(now(thread), acquirable(thread));
+    join(now(thread), last_barrier());
+    copy(last_barrier(), now(thread));
+    fence(thread, Order::kRelease);
   }
 
   // ---- The clocks themselves ----
@@ -73,6 +79,9 @@ class HappensBefore {
     clock_count_ += count;
     if (groups_.size() < start_of(clock_count_)) groups_.resize(2 * start_of(clock_count_));
     return clock_count_ - count;
+  }
+  [[nodiscard]] Epoch lane(ClockId clock, ThreadId thread) const {
+    return groups_[start_of(clock) + thread / kLanesPerGroup][thread % kLanesPerGroup];
   }
   void tick(ThreadId thread) { group_of(now(thread), thread) -= only(thread); }
   void fill(ClockId clock, Epoch epoch) {
@@ -118,13 +127,10 @@ class HappensBefore {
 
   // All ones in the thread's lane of its group.
   static Group only(ThreadId thread) { return Group{0, 1, 2, 3} == Epoch(thread % kLanesPerGroup); }
-  [[nodiscard]] ClockId seq_cst() const { return 3 * thread_count_; }
+  [[nodiscard]] ClockId last_barrier() const { return 3 * thread_count_; }
   [[nodiscard]] size_t start_of(ClockId clock) const { return size_t{clock} * width_; }
   Group& group_of(ClockId clock, ThreadId thread) {
     return groups_[start_of(clock) + thread / kLanesPerGroup];
-  }
-  [[nodiscard]] Epoch lane(ClockId clock, ThreadId thread) const {
-    return groups_[start_of(clock) + thread / kLanesPerGroup][thread % kLanesPerGroup];
   }
 
   uint32_t thread_count_ = 0;

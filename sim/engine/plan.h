@@ -15,10 +15,11 @@ using FaultId = uint32_t;
 inline constexpr FaultId kFaultsMax = 16;
 
 enum class Decision : uint8_t {
-  kPreempt,  // value: the thread that runs instead.
-  kResume,   // value: the thread that runs when this one blocks or ends.
-  kStale,    // value: how many newer stores the load misses.
-  kFault,    // value: the fault that strikes.
+  kPreempt,   // value: the thread that runs instead.
+  kResume,    // value: the thread that runs when this one blocks or ends.
+  kStale,     // value: how many newer stores the load misses, or the store goes before.
+  kSpurious,  // A weak compare-exchange fails, though it found what it expected.
+  kFault,     // value: the fault that strikes.
 };
 
 struct Deviation {

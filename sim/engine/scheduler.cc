@@ -59,11 +59,9 @@ ThreadId Scheduler::next_in_line() {
     usual = wakes_ns_[id] < earliest_ns ? id : usual;
     earliest_ns = std::min(earliest_ns, wakes_ns_[id]);
   }
-  if (strategy_ == nullptr || current_ == kNoThread) return run(usual);
+  if (current_ == kNoThread || !has_question()) return run(usual);
 
   const Operation block = {.kind = Operation::Kind::kBlock};
-  notice(block);
-  if (!several_are_able()) return run(usual);
   const ThreadId chosen = strategy_->resume(point(block), able_, usual);
   WAITLAB_CHECK((able_ & thread_bit(chosen)) != 0);
   if (chosen != usual) deviate(Decision::kResume, chosen);
@@ -78,11 +76,19 @@ ThreadId Scheduler::run(ThreadId id) {
   return current_ = id;
 }
 
-uint32_t Scheduler::staleness(const Operation& load, uint32_t max) {
-  const uint32_t age = strategy_ != nullptr ? strategy_->staleness(point(load), max) : 0;
+uint32_t Scheduler::staleness(const Operation& access, uint32_t max,
+                              absl::FunctionRef<bool(uint32_t)> allows) {
+  uint32_t age = strategy_ != nullptr ? strategy_->staleness(point(access), max) : 0;
   WAITLAB_CHECK(age <= max);
+  while (age != 0 && !allows(age)) --age;
   if (age != 0) deviate(Decision::kStale, age);
   return age;
+}
+
+bool Scheduler::fails_spuriously(const Operation& exchange) {
+  if (strategy_ == nullptr || !strategy_->fails_spuriously(point(exchange))) return false;
+  deviate(Decision::kSpurious, 0);
+  return true;
 }
 
 bool Scheduler::strikes(const Operation& operation, FaultId fault) {

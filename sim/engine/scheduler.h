@@ -4,6 +4,8 @@
 // Without a strategy a thread runs until it blocks, and the one that wakes first is next.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <functional>
 
 #include "sim/engine/strategies.h"
@@ -46,18 +48,18 @@ class Scheduler {
   // The current thread is about to do this, once it next runs.
   ThreadId step(const Operation& operation) {
     ++steps_[current_];
-    if (strategy_ == nullptr || !several_are_able()) return current_;
+    if (!has_question()) return current_;
     const ThreadId chosen = strategy_->preempt(point(operation), able_);
     if (chosen != current_) preempt_for(chosen);
     return chosen;
   }
-  // It does so now.
-  void notice(const Operation& operation) {
-    if (strategy_ != nullptr && strategy_->notices) strategy_->notice(point(operation));
-  }
 
-  // How many of the newest stores this load misses, of `max` that it may.
-  uint32_t staleness(const Operation& load, uint32_t max);
+  // How many of the newest stores this access misses. It may miss up to `max`, but only where
+  // `allows` says so, as that must of 0.
+  uint32_t staleness(
+      const Operation& access, uint32_t max,
+      absl::FunctionRef<bool(uint32_t)> allows = [](uint32_t) { return true; });
+  bool fails_spuriously(const Operation& exchange);
   // Whether this fault strikes at the current step.
   bool strikes(const Operation& operation, FaultId fault);
 
@@ -65,7 +67,9 @@ class Scheduler {
   static constexpr uint64_t kEnded = UINT64_MAX;  // As a time to wake, later than kForever.
 
   [[nodiscard]] Point point(const Operation& of) const { return {current_, steps_[current_], of}; }
-  [[nodiscard]] bool several_are_able() const { return (able_ & (able_ - 1)) != 0; }
+  [[nodiscard]] bool has_question() const {
+    return strategy_ != nullptr && (strategy_->is_always_asked ? able_ : able_ & (able_ - 1)) != 0;
+  }
   void deviate(Decision decision, uint32_t value);
   void preempt_for(ThreadId chosen);
   ThreadId give_way(uint64_t wake_ns);

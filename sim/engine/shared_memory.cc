@@ -9,10 +9,12 @@ constexpr const char* kOutside = "is misaligned or outside shared memory";
 
 void SharedMemory::reset(uint32_t thread_count) {
   order.reset(thread_count);
-  model.reset();
+  model.stores.reset();
+  seq_cst.reset();
   arena_.reset();
   races_.reset();
-  blocks_of_words_.clear();
+  words_.clear();
+  has_mixed_sizes_ = false;
   locks_ = {};
   hazards_.clear();
 }
@@ -35,8 +37,37 @@ bool SharedMemory::refuse(ThreadId thread, const char* what, Site site) {
 bool SharedMemory::add_word(ThreadId thread, const Operation& access) {
   const std::optional<Arena::BlockId> block = arena_.find(access.address, access.size);
   if (!block || access.address % access.size != 0) return refuse(thread, kOutside, access.site);
-  blocks_of_words_.push_back(*block);
+  words_.push_back({access.address, access.size, *block});
   return true;
+}
+
+bool SharedMemory::has_overlapping_words() const {
+  std::vector<Word> words = words_;
+  std::ranges::sort(words, {}, &Word::address);
+  const auto overlap = [](const Word& one, const Word& next) {
+    return next.address < one.address + one.size;
+  };
+  return has_mixed_sizes_ || std::ranges::adjacent_find(words, overlap) != words.end();
+}
+
+bool SharedMemory::allows(ThreadId thread, WordId word, const Operation& access, uint32_t age,
+                          bool writes) {
+  if (writes && !model.has_room_after(word, age)) return false;
+  if (age == 0 || !seq_cst.is_active()) return true;
+  const StoreId store = model.stores.at_age(word, age);
+  const bool fails = !writes && access.kind == Operation::Kind::kCompareExchange;
+  const std::array<SeqCstOrder::Access, 2> both = {
+      {{word, store, fails ? access.order_on_failure : access.order, false},
+       {word, store, access.order, true}}};
+  const std::span<const SeqCstOrder::Access> made = std::span(both).first(writes ? 2 : 1);
+  return seq_cst.allows(thread, access.kind == Operation::Kind::kStore ? made.last(1) : made);
+}
+
+void SharedMemory::fence(ThreadId thread, Order fence_order) {
+  seq_cst.expect(fence_order);
+  if (acquires(fence_order)) order.fence(thread, Order::kAcquire);
+  if (seq_cst.is_active() && fence_order != Order::kRelaxed) seq_cst.add_fence(thread, fence_order);
+  if (releases(fence_order)) order.fence(thread, Order::kRelease);
 }
 
 bool SharedMemory::use_block_of_run(ThreadId thread, const Arena::Block& block, Site site) {
@@ -92,7 +123,7 @@ std::optional<bool> SharedMemory::try_lock(ThreadId thread, const Operation& loc
   }
   Lock& state = locks_[lock.address];
   const bool is_exclusive = lock.kind == Operation::Kind::kLock;
-  if (state.holders != 0 && (is_exclusive || state.is_exclusive)) return false;
+  if (!is_free_for(lock)) return false;
   if (state.clocks == 0) {
     state.clocks = order.add_clocks(2);
     order.fill(state.clocks, 0);
@@ -102,6 +133,7 @@ std::optional<bool> SharedMemory::try_lock(ThreadId thread, const Operation& loc
   state.is_exclusive = is_exclusive;
   order.acquire(thread, state.clocks);
   if (is_exclusive) order.acquire(thread, state.clocks + 1);
+  if (seq_cst.is_active()) seq_cst.add_fence(thread, Order::kAcquire);
   return true;
 }
 
@@ -111,6 +143,7 @@ bool SharedMemory::unlock(ThreadId thread, const Operation& unlock) {
   }
   Lock& state = locks_[unlock.address];
   state.holders &= ~thread_bit(thread);
+  if (seq_cst.is_active()) seq_cst.add_fence(thread, Order::kRelease);
   order.release(thread, state.clocks + (state.is_exclusive ? 0 : 1));
   return true;
 }

@@ -4,6 +4,7 @@
 
 #include "sim/engine/arena.h"
 #include "sim/engine/races.h"
+#include "sim/engine/seq_cst_order.h"
 
 namespace waitlab::sim {
 
@@ -26,19 +27,39 @@ class SharedMemory {
 
   // An empty result, or false, means that the operation is invalid and the run cannot go on.
 
-  // For any access to a word. The model then carries it out.
+  // For any access to a word. What follows then carries it out.
   std::optional<WordId> locate(ThreadId thread, const Operation& access) {
-    const WordId word = model.locate(access);
-    if (word == blocks_of_words_.size() && !add_word(thread, access)) return std::nullopt;
-    if (!use_block(thread, blocks_of_words_[word], access.site)) return std::nullopt;
+    const WordId word = model.stores.locate(access.address);
+    if (word == words_.size() && !add_word(thread, access)) return std::nullopt;
+    if (!use_block(thread, words_[word].block, access.site)) return std::nullopt;
+    has_mixed_sizes_ |= words_[word].size != access.size;
     model.catch_up(word, access);
+    seq_cst.expect(std::max(access.order, access.order_on_failure));
     return word;
   }
+  // Whether the access may read the store of that age, or write just after it, or both.
+  bool allows(ThreadId thread, WordId word, const Operation& access, uint32_t age, bool writes);
+  const Store& load(ThreadId thread, WordId word, Order load_order, uint32_t age) {
+    const StoreId id = model.stores.at_age(word, age);
+    model.load(thread, model.stores[id], load_order);
+    if (seq_cst.is_active()) seq_cst.add(thread, {word, id, load_order, false});
+    return model.stores[id];
+  }
+  void store(StepId by, WordId word, const Operation& access, uint64_t value, uint32_t age) {
+    look_for_race(by.thread, word, access, /*writes=*/true);
+    if (seq_cst.is_active()) {
+      seq_cst.add(by.thread, {word, model.stores.store_count(), access.order, true});
+    }
+    model.store(by, word, access, value, age);
+  }
+  void fence(ThreadId thread, Order fence_order);
   void look_for_race(ThreadId thread, WordId word, const Operation& access, bool writes) {
     if (const auto rival = races_.word_access(thread, word, access, writes)) [[unlikely]] {
       report_race(thread, access.site, *rival);
     }
   }
+  // Whether any two words overlap. The model takes them to have nothing to do with each other.
+  [[nodiscard]] bool has_overlapping_words() const;
   bool access_plainly(ThreadId thread, const Operation& access);
 
   // With kNoThread, everybody may use the block. Returns null past Arena::kBytesMax.
@@ -50,8 +71,16 @@ class SharedMemory {
   bool unlock(ThreadId thread, const Operation& unlock);
   [[nodiscard]] bool is_held(uint32_t lock) const { return locks_[lock].holders != 0; }
 
+  [[nodiscard]] bool is_free_for(const Operation& lock) const {
+    if (lock.address >= kLockCount) return true;  // The attempt is made, and refused.
+    const Lock& state = locks_[lock.address];
+    return state.holders == 0 || !(state.is_exclusive || lock.kind == Operation::Kind::kLock);
+  }
+  [[nodiscard]] const Arena& arena() const { return arena_; }
+
   HappensBefore order;
   MemoryModel model{order};
+  SeqCstOrder seq_cst{order, model.stores};
 
  private:
   struct Lock {
@@ -60,6 +89,12 @@ class SharedMemory {
     // What its writers released, and next to it what its readers did, since readers do not
     // synchronise with each other. 0 until it is used.
     ClockId clocks = 0;
+  };
+
+  struct Word {
+    uintptr_t address;
+    uint32_t size;
+    Arena::BlockId block;
   };
 
   bool add_word(ThreadId thread, const Operation& access);
@@ -73,7 +108,8 @@ class SharedMemory {
 
   Arena arena_;
   RaceDetector races_{order};
-  std::vector<Arena::BlockId> blocks_of_words_;
+  std::vector<Word> words_;
+  bool has_mixed_sizes_ = false;
   std::array<Lock, kLockCount> locks_{};
   std::vector<Hazard> hazards_;
 };

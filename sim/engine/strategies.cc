@@ -31,6 +31,9 @@ class ReplayStrategy final : public Strategy {
   bool fault(const Point& point, FaultId fault) override {
     return find(point, Decision::kFault, fault) != nullptr;
   }
+  bool fails_spuriously(const Point& point) override {
+    return find(point, Decision::kSpurious) != nullptr;
+  }
 
  private:
   static std::tuple<ThreadId, uint32_t, Decision, FaultId> key_of(const Deviation& line) {
@@ -83,12 +86,15 @@ class SampledStrategy : public Strategy {
     if (stale_in_16_ == 0 || !choices_.chance(stale_in_16_, 16)) return 0;
     // Often as stale as the last one, since words that are written together mislead only together.
     // A word with a single older value leaves that age as it is.
-    if (last_age_ == 0 || (max > 1 && choices_.chance(1, 4))) last_age_ = choices_.between(1, max);
+    if (last_age_ == 0 || (max > 1 && choices_.chance(1, 4))) {
+      last_age_ = choices_.between(1, max > 3 && choices_.chance(3, 4) ? 3 : max);
+    }
     return std::min(last_age_, max);
   }
   bool fault(const Point& /*point*/, FaultId fault) override {
     return faults_.at(fault).tick(choices_);
   }
+  bool fails_spuriously(const Point& /*point*/) override { return choices_.chance(1, 4); }
 
  protected:
   explicit SampledStrategy(Plan& plan)
@@ -213,6 +219,9 @@ class ExhaustiveStrategy final : public Strategy {
   }
   bool fault(const Point& /*point*/, FaultId /*fault*/) override {
     return branch(2, left_.faults) != 0;
+  }
+  bool fails_spuriously(const Point& /*point*/) override {
+    return branch(2, left_.stale_loads) != 0;
   }
 
  private:

@@ -25,10 +25,9 @@ class Strategy {
   // In [0, max].
   virtual uint32_t staleness(const Point& point, uint32_t max) = 0;
   virtual bool fault(const Point& point, FaultId fault) = 0;
-  // Every operation as it happens, even one that leaves nothing to decide.
-  virtual void notice(const Point& /*point*/) {}
+  virtual bool fails_spuriously(const Point& point) = 0;
 
-  bool notices = false;  // Whether notice() is to be called.
+  bool is_always_asked = false;  // Who runs next, even if only one thread can.
 };
 
 // The plan must outlive it.

@@ -2,7 +2,7 @@
 // given, and who truly caused each wait. Properties work from these and nothing else.
 #pragma once
 
-#include <waitlab/types.h>
+#include <waitlab/subject.h>
 
 #include <memory>
 #include <optional>
@@ -240,6 +240,14 @@ struct ServerRun {
   std::shared_ptr<const std::vector<ServerWait>> earlier_waits;  // From before the run began.
 };
 
+// What the subject declares about itself. It comes before any call.
+struct TraitsDeclared {
+  waitlab_traits traits;
+};
+
+// The host has looked for memory that nothing points to, and reported any that it found.
+struct LeaksSought {};
+
 // Calls were abandoned, so what the subject holds need not match anything.
 struct CutShort {};
 // The run has no schedule, so nobody looked at the subject's shared accesses.
@@ -257,6 +265,6 @@ struct Note {
 
 using Event = std::variant<Call, Visit, RequestBegun, RequestExecuted, RequestFailed, FaultStruck,
                            Misconduct, CutShort, AccessesUnwatched, Note, Sample, Lap, UntimedWait,
-                           Answer, ServerWait, ServerRun>;
+                           Answer, ServerWait, ServerRun, TraitsDeclared, LeaksSought>;
 
 }  // namespace waitlab::sim

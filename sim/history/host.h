@@ -14,10 +14,16 @@ struct OverLimit : InputError {
   using InputError::InputError;
 };
 
+class Strategy;
+struct Weakening;
+
 struct PlayOptions {
   std::optional<uint64_t> seed;  // In place of the scenario's.
   // Null follows the scenario's own schedule, or runs without preemption if it has none.
   Plan* plan = nullptr;
+  Strategy* strategy = nullptr;  // In place of a plan. These two are only for the model.
+  const Weakening* weakening = nullptr;
+  bool keep_features = false;  // From a host for which they cost something.
   bool keep_notes = false;
   bool keep_account = false;
   // Takes each chapter of a long run but the last.

@@ -89,7 +89,8 @@ ServerSetting ServerSetting::parse(std::string_view text) {
 }
 
 fs::path module_folder() {
-  const fs::path program = fs::read_symlink("/proc/self/exe");
+  const fs::path program =
+      waitlab_program.empty() ? fs::read_symlink("/proc/self/exe") : waitlab_program;
   // A test program lies deeper in the build than the command does.
   for (fs::path above = program.parent_path(); above.has_relative_path();
        above = above.parent_path()) {

@@ -8,6 +8,9 @@
 
 namespace waitlab::sim::live {
 
+// Our modules for the server are looked for near this. Empty for the program that is running.
+inline std::filesystem::path waitlab_program;
+
 struct ServerSetting {
   // From NAME=VALUE.
   static ServerSetting parse(std::string_view text);

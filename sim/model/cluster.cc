@@ -1,5 +1,7 @@
 #include "sim/model/cluster.h"
 
+#include "sim/subject/seam.h"
+
 namespace waitlab::sim {
 
 Cluster::Cluster(const Scenario& the_scenario, const waitlab_subject& the_subject,
@@ -10,8 +12,9 @@ Cluster::Cluster(const Scenario& the_scenario, const waitlab_subject& the_subjec
       options(the_options),
       ticks(scenario.slot_count()),
       request_counts(scenario.slot_count(), Owner::kFirstRequest),
+      processes(scenario.slot_count()),
       choices(options.seed.value_or(scenario.settings.seed)),
-      processes(ProcessTable{std::vector<ProcessTable::Slot>(scenario.slot_count())}),
+      tenants(scenario.slot_count()),
       quota(scenario.settings.cpu_quota.min_ns),
       work_max_(options.on_chapter ? 500'000'000 : 2'000'000),
       // Small enough to stay in the processor's cache.
@@ -20,8 +23,10 @@ Cluster::Cluster(const Scenario& the_scenario, const waitlab_subject& the_subjec
   WAITLAB_CHECK(!options.on_chapter || (strategy == nullptr && !options.keep_notes));
   const Settings& settings = scenario.settings;
   engine.reset({strategy, scenario.slot_count(), settings.weak_memory != 0, options.keep_account,
-                options.on_deviation});
+                options.on_deviation, settings.causal_order != 0, options.keep_features});
+  open_seam({subject.traits.has_racy_copies, options.weakening});
   history.events.reserve(128);
+  log(TraitsDeclared{subject.traits});
   const waitlab_config config = {.slot_count = scenario.slot_count(),
                                  .ring_capacity = settings.ring_records,
                                  .max_tranches = settings.max_tranches,
@@ -42,6 +47,20 @@ Cluster::Cluster(const Scenario& the_scenario, const waitlab_subject& the_subjec
     if (client.copy_of == arrivals.read().size()) seed = scramble(seed + 1);
     arrivals.write().push_back({Choices(seed)});
   }
+}
+
+// An actor's pid and start time owe nothing to what the others have done, so that starts commute.
+waitlab_owner Cluster::admit(uint32_t slot, int32_t pid) {
+  constexpr int32_t kFirstPid = 1001;
+  const auto actor_count = static_cast<int32_t>(scenario.actors.size());
+  Tenant& tenant = tenants[slot].write();
+  const int32_t number = int32_t(slot) >= actor_count ? actor_count + worker_count_++
+                         : tenant.life_count == 0
+                             ? int32_t(slot)
+                             : 1'000'000'000 + tenant.life_count * actor_count + int32_t(slot);
+  tenant.owner = {pid != 0 ? pid : kFirstPid + number, number + 1};
+  if (tenant.life_count++ == 0) tenant.first_owner = tenant.owner;
+  return tenant.owner;
 }
 
 void Cluster::turn_page() {

@@ -15,17 +15,11 @@ class Process;
 
 inline constexpr uint32_t kBackgroundWorkerType = 5;
 
-// As pg_stat_activity has it.
-struct ProcessTable {
-  struct Slot {
-    waitlab_owner owner{};  // Pid 0 while it is free.
-    waitlab_owner first_owner{};
-    const Process* process = nullptr;
-  };
-
-  std::vector<Slot> slots;
-  int32_t last_pid = 1000;
-  int64_t last_start_time = 0;
+// Who has a slot, as pg_stat_activity shows it.
+struct Tenant {
+  waitlab_owner owner{};  // Pid 0 while it is free.
+  waitlab_owner first_owner{};
+  int32_t life_count = 0;
 };
 
 // When an open-loop client's laps are due. It has a stream of its own, so that every variant of a
@@ -69,6 +63,13 @@ class Cluster {
   void spend_budget() {
     if (++work_count_ > work_max_ || history.events.size() >= chapter_events_max_) turn_page();
   }
+  // In causal order, a step that only says where a call begins or ends.
+  void mark(Operation::Kind kind) {
+    if (engine.is_causal()) engine.perform({.kind = kind});
+  }
+  // Gives the slot to a new process. A pid of 0 asks for a new one.
+  waitlab_owner admit(uint32_t slot, int32_t pid);
+
   // Throws whatever ended the run early and is no fault of the subject's.
   void rethrow() const;
 
@@ -89,9 +90,14 @@ class Cluster {
   Ticks ticks;
   std::vector<uint32_t> request_counts;      // By slot.
   std::vector<waitlab_cursor> kept_cursors;  // By slot: how far a workload's trace has been read.
+  std::vector<const Process*> processes;     // By slot; null while it is free.
+  // The subject's, in processes that never exited. They may be all that points to a block.
+  std::vector<std::vector<std::byte>> abandoned_states;
+  bool has_lost_frames =
+      false;  // A jump has left the subject, and may have dropped such a pointer.
 
   SharedState<Choices> choices;
-  SharedState<ProcessTable> processes;
+  std::vector<SharedState<Tenant>> tenants;  // By slot.
   SharedState<LockTable> locks;
   SharedState<WriteAheadLog> wal;
 
@@ -103,6 +109,7 @@ class Cluster {
  private:
   void turn_page();
 
+  int32_t worker_count_ = 0;  // Ever.
   uint32_t work_count_ = 0;
   const uint32_t work_max_;
   const size_t chapter_events_max_;

@@ -42,6 +42,7 @@ void HookChain::unwind() {
 template <bool kIsBegin>
 void HookChain::run(void* context, uint32_t event) {
   Hook& hook = *static_cast<Hook*>(context);
+  hook.chain->process_.leave_subject();
   // Looked up each time, since the history may move.
   const auto call = [&]() -> Call& { return *hook.chain->process_.current_call(); };
   call().reentered_hook |= hook.running;
@@ -58,8 +59,10 @@ void HookChain::run(void* context, uint32_t event) {
   const bool clock_was_read = call().read_clock;
   if (kIsBegin && hook.below_subject && clock_was_read) call().broke_chain = true;
   if (kIsBegin && next.begin != nullptr) next.begin(next.context, event);
+  hook.chain->process_.leave_subject();
   hook.chain->misbehave(hook, kIsBegin);
   if (!kIsBegin && next.end != nullptr) next.end(next.context, event);
+  hook.chain->process_.leave_subject();
   if (!kIsBegin && hook.below_subject && !clock_was_read) call().clock_is_late = true;
   hook.running = false;
 }

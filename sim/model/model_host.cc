@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sim/model/backend.h"
+#include "sim/model/leaks.h"
 #include "sim/model/reader.h"
 #include "sim/model/script.h"
 #include "sim/scenario/generate.h"
@@ -29,8 +30,8 @@ void watch_every(Cluster& cluster, ThreadId thread, Duration period, void (*look
 // As pg_wait_sampling does. It is a server process, and so is throttled with the rest.
 void sample_processes(Cluster& cluster) {
   if (cluster.quota.read().runnable_at(cluster.engine.now_ns()) != cluster.engine.now_ns()) return;
-  for (const ProcessTable::Slot& slot : cluster.processes.read().slots) {
-    if (slot.process != nullptr) cluster.log(slot.process->sample());
+  for (const Process* process : cluster.processes) {
+    if (process != nullptr) cluster.log(process->sample());
   }
 }
 
@@ -60,7 +61,7 @@ void read_at_rest(Cluster& cluster) {
   for (const uint32_t type : io_types) reader.read_io(type);
 }
 
-void finish_history(Cluster& cluster) {
+void finish_history(Cluster& cluster, bool is_searched) {
   try {
     if (!cluster.engine.was_stopped()) read_at_rest(cluster);
   } catch (const RunStopped&) {
@@ -72,7 +73,15 @@ void finish_history(Cluster& cluster) {
     cluster.log(
         Misconduct{kProperties[static_cast<size_t>(hazard.kind)], hazard.thread, hazard.detail});
   }
-  if (cluster.engine.was_stopped()) cluster.log(CutShort{});
+  if (cluster.engine.was_stopped()) return void(cluster.log(CutShort{}));
+  if (!is_searched || cluster.has_lost_frames) return;
+  cluster.log(LeaksSought{});
+  if (const Arena::Block* lost =
+          find_leak(cluster.engine.memory().arena(), cluster.abandoned_states)) {
+    cluster.log(Misconduct{"no-leak", lost->allocator,
+                           "allocates " + std::to_string(lost->size) + " bytes at " +
+                               lost->site.text() + ", and in the end nothing points to them"});
+  }
 }
 
 // A name's number stands in for its event code.
@@ -109,17 +118,23 @@ Run ModelHost::play(const Scenario& scenario, const PlayOptions& options) {
   }
   WAITLAB_CHECK(!scenario.is_workload() || scenario.actors[0].copy_of != kNobody);
   Plan written = {.schedule = options.plan == nullptr ? scenario.schedule : Schedule()};
-  std::unique_ptr<Strategy> strategy;
-  if (options.plan != nullptr || !scenario.schedule.empty() || options.keep_account) {
+  std::unique_ptr<Strategy> planned;
+  Strategy* strategy = options.strategy;
+  if (scenario.settings.causal_order != 0) {
+    if (const char* why = obstacle_to_causal_order(scenario)) throw InputError(why);
+  }
+  if (strategy != nullptr || options.plan != nullptr || !scenario.schedule.empty() ||
+      options.keep_account) {
     if (scenario.slot_count() > kSearchThreadsMax) {
       throw OverLimit("a search takes at most 64 clients, processes and workers");
     }
-    strategy = make_strategy(options.plan != nullptr ? *options.plan : written);
+    if (strategy == nullptr)
+      planned = make_strategy(options.plan != nullptr ? *options.plan : written);
+    if (strategy == nullptr) strategy = planned.get();
   }
-
-  Cluster cluster(scenario, subject_, options, strategy.get());
+  Cluster cluster(scenario, subject_, options, strategy);
   Engine& engine = cluster.engine;
-  if (!strategy) cluster.log(AccessesUnwatched{});
+  if (strategy == nullptr) cluster.log(AccessesUnwatched{});
   for (uint32_t slot = 0; slot < scenario.actors.size(); ++slot) {
     engine.spawn(slot, 0, [&cluster, slot] {
       cluster.scenario.runs_sql(slot) ? Backend::serve(cluster, slot) : run_script(cluster, slot);
@@ -130,13 +145,10 @@ Run ModelHost::play(const Scenario& scenario, const PlayOptions& options) {
     watch_every(cluster, scenario.slot_count() + 1, scenario.settings.poll_every, poll_rings);
   }
   engine.run();
-  finish_history(cluster);
-  return {std::move(cluster.history),
-          engine.schedule(),
-          engine.take_account(),
-          {},
-          engine.now_ns(),
-          cluster.quota.read().throttled_period_count()};
+  finish_history(cluster, /*is_searched=*/strategy != nullptr);
+  return {
+      std::move(cluster.history), engine.schedule(), engine.take_account(),
+      engine.take_features(),     engine.now_ns(),   cluster.quota.read().throttled_period_count()};
 }
 
 Trace ModelHost::replay(const Trace& trace, uint32_t ring_records) const {

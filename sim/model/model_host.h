@@ -13,6 +13,7 @@ class ModelHost final : public Host {
   explicit ModelHost(const waitlab_subject& subject) : subject_(subject) {}
 
   [[nodiscard]] uint32_t features() const override { return subject_.features; }
+  [[nodiscard]] const waitlab_subject& subject() const { return subject_; }
   [[nodiscard]] bool survives_subject() const override { return false; }
   [[nodiscard]] Scenario generate(Choices& choices, Focus focus) const override;
   // REQUIRES: a workload has been unfolded.

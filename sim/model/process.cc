@@ -20,18 +20,22 @@ Process::Process(Cluster& the_cluster, Options options)
     : cluster(the_cluster),
       clock(options.start_ns),
       options_(options),
-      subject_state_(std::make_unique<std::byte[]>(cluster.subject.process_size + 1)) {
-  ProcessTable& table = cluster.processes.write();
-  ProcessTable::Slot& entry = table.slots[slot()];
-  WAITLAB_CHECK(entry.process == nullptr);
-  owner_ = {options.pid != 0 ? options.pid : ++table.last_pid, ++table.last_start_time};
-  entry = {owner_, entry.first_owner.pid != 0 ? entry.first_owner : owner_, this};
+      subject_state_((cluster.subject.process_size + 8) / 8 * 8) {
+  constexpr FaultSet kMoves = 1U << fault_named("sink") | 1U << fault_named("hoist");
+  if (cluster.subject.traits.has_movable_stores &&
+      (cluster.scenario.settings.faults & kMoves) != 0) {
+    private_stores = PrivateStores(subject_state_);
+  }
+  WAITLAB_CHECK(cluster.processes[slot()] == nullptr);
+  owner_ = cluster.admit(slot(), options.pid);
+  cluster.processes[slot()] = this;
   cluster.engine.set_observer(this);
 }
 
 Process::~Process() {
   cluster.engine.set_observer(nullptr);
-  cluster.processes.write().slots[slot()].process = nullptr;
+  cluster.processes[slot()] = nullptr;
+  if (!has_exited_) cluster.abandoned_states.push_back(std::move(subject_state_));
 }
 
 Sample Process::sample() const {
@@ -57,6 +61,7 @@ void Process::await_cpu() {
 template <typename What>
 Call& Process::call(What what, absl::FunctionRef<void(void* state)> work) {
   cluster.spend_budget();
+  if (call_ == kNoCall && !is_visiting_) cluster.mark(Operation::Kind::kEnterCall);
   if (!std::is_same_v<What, call::EndWait>) clock.spend(kCallCostNs);
   const size_t index = cluster.history.events.size();
   Call& entry = std::get<Call>(cluster.history.events.emplace_back());
@@ -74,13 +79,25 @@ Call& Process::call(What what, absl::FunctionRef<void(void* state)> work) {
 
   const size_t outer_call = std::exchange(call_, index);
   const uint32_t stale_before = cluster.engine.stale_load_count();
-  const int jump = cluster.engine.call_protected([&] { work(subject_state_.get()); });
+  if (outer_call == kNoCall) private_stores.begin_call();
+  private_stores.pass_barrier();
+  const int jump = cluster.engine.call_protected([&] {
+    work(subject_state_.data());
+    sim::leave_subject();
+  });
   call_ = outer_call;
   Call& made = cluster.logged<Call>(index);
   made.saw_stale = cluster.engine.stale_load_count() != stale_before;
   if (jump != kKilled) made.when.returned = cluster.ticks.next(slot());
   if (jump != 0) rethrow(jump);
-  return made;
+  if (outer_call == kNoCall && !is_visiting_) offer_faults(Occasion::kReturn, {});
+  private_stores.pass_barrier();
+  return cluster.logged<Call>(index);
+}
+
+void Process::leave_subject() {
+  sim::leave_subject();
+  private_stores.pass_barrier();
 }
 
 void Process::visit(absl::FunctionRef<void()> work) {
@@ -95,8 +112,10 @@ void Process::rethrow(int jump) {
   timed_depth_ = 0;
   in_signal_handler = false;
   hooks.unwind();
-  if (jump == kKilled) throw ProcessKilled{};
-  throw HookError{};
+  cluster.has_lost_frames = true;
+  if (jump != kKilled) throw HookError{};
+  cluster.tenants[slot()].write().owner = {};
+  throw ProcessKilled{};
 }
 
 // ---- The subject's functions ----
@@ -112,13 +131,13 @@ void Process::exit() {
   hooks.set_on(true);
   call(call::Exit{}, cluster.subject.exit_process);
   cluster.engine.set_observer(nullptr);
-  cluster.processes.write().slots[slot()].owner = {};
+  has_exited_ = true;
+  cluster.tenants[slot()].write().owner = {};
 }
 
 void Process::die() {
   const Tick tick = cluster.ticks.next(slot());
   cluster.log(Call{.what = call::Die{}, .slot = slot(), .when = {tick, tick}});
-  cluster.processes.write().slots[slot()].owner = {};
 }
 
 void Process::set_level(waitlab_level level) {
@@ -256,7 +275,16 @@ bool Process::offer_faults(Occasion occasion, const Operation& operation) {
   return struck;
 }
 
-void Process::before_step(const Operation& operation) { offer_faults(Occasion::kStep, operation); }
+void Process::before_step(const Operation& operation) {
+  if (cluster.scenario.settings.faults == 0) return;
+  // A barrier restrains the compiler before its own instruction runs, if it has one.
+  if (is_compiler_barrier(operation)) {
+    private_stores.pass_barrier();
+  } else if (call_ != kNoCall) {
+    offer_faults(Occasion::kBetweenBarriers, operation);
+  }
+  offer_faults(Occasion::kStep, operation);
+}
 
 int64_t Process::read_clock(const Operation& operation) {
   const bool lies = offer_faults(Occasion::kClockRead, operation);
@@ -286,7 +314,9 @@ void Process::leave_fast_path(std::string_view what, Site site) {
 // A contended LWLock is a timed wait like any other.
 void Process::wait_for_lock(uint32_t id) {
   if (Call* call = current_call()) call->blocked = true;
-  if (is_in_hook()) return cluster.engine.wait_for_lock(id);
+  if (is_in_hook() || (cluster.engine.is_causal() && !times_lock_waits())) {
+    return cluster.engine.wait_for_lock(id);
+  }
   start_wait(event_code("LWLock", "AddinShmemInit"));
   cluster.engine.wait_for_lock(id);
   end_wait();

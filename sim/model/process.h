@@ -4,6 +4,7 @@
 
 #include "sim/model/cluster.h"
 #include "sim/model/hook_chain.h"
+#include "sim/model/private_stores.h"
 #include "sim/model/process_clock.h"
 #include "sim/subject/seam.h"
 
@@ -14,7 +15,13 @@ struct HookError {};
 struct ProcessKilled {};
 
 // Where a fault can strike.
-enum class Occasion : uint8_t { kStep, kClockRead, kAllocation };
+enum class Occasion : uint8_t {
+  kStep,
+  kClockRead,
+  kAllocation,
+  kBetweenBarriers,  // These two: a step that is no compiler barrier, and the end of a call.
+  kReturn,
+};
 
 class Process final : public Caller {
  public:
@@ -69,6 +76,9 @@ class Process final : public Caller {
   // One of the calls that anyone may make, which may be cut short like any other.
   void visit(absl::FunctionRef<void()> work);
 
+  // The subject is about to run code that its compiler cannot see.
+  void leave_subject();
+
   Cluster& cluster;
   ProcessClock clock;
   HookChain hooks{*this};
@@ -82,6 +92,7 @@ class Process final : public Caller {
   // For faults to set.
   bool in_signal_handler = false;
   bool refuses_allocation = false;  // The one that is being asked for.
+  PrivateStores private_stores{{}};
 
  private:
   static constexpr size_t kNoCall = SIZE_MAX;
@@ -90,6 +101,8 @@ class Process final : public Caller {
   int64_t read_clock(const Operation& operation) override;
   bool may_allocate(const Operation& operation) override;
   void leave_fast_path(std::string_view what, Site site) override;
+  [[nodiscard]] std::span<const std::byte> own_state() const override { return subject_state_; }
+  [[nodiscard]] bool times_lock_waits() const override { return level_ != WAITLAB_OFF; }
   void wait_for_lock(uint32_t id) override;
   void subject_raised(const char* message, Site site) override;
 
@@ -104,7 +117,7 @@ class Process final : public Caller {
 
   const Options options_;
   waitlab_owner owner_{};
-  std::unique_ptr<std::byte[]> subject_state_;
+  std::vector<std::byte> subject_state_;
   waitlab_level level_ = WAITLAB_OFF;
   volatile uint32_t wait_word_ = 0;
   uint64_t wait_count_ = 0;
@@ -113,6 +126,7 @@ class Process final : public Caller {
   size_t call_ = kNoCall;
   uint32_t timed_depth_ = 0;
   bool is_visiting_ = false;
+  bool has_exited_ = false;
 };
 
 }  // namespace waitlab::sim

@@ -14,7 +14,9 @@ class ProcessClock {
 
   [[nodiscard]] int64_t now_ns() const { return std::max(own_now_ns_, engine_.now_ns()); }
   void spend(int64_t duration_ns) { own_now_ns_ = now_ns() + duration_ns; }
+  // In causal order nobody shares a clock, so time passes without anyone else being run.
   void sleep(int64_t duration_ns) {
+    if (engine_.is_causal()) return spend(duration_ns);
     const int64_t until_ns = now_ns() + duration_ns;
     while (engine_.now_ns() < until_ns) engine_.block_until(until_ns);
   }

@@ -1,5 +1,7 @@
 #include "sim/model/reader.h"
 
+#include "sim/history/describe.h"
+
 namespace waitlab::sim {
 namespace {
 
@@ -29,17 +31,36 @@ std::vector<Row> Reader::take(std::span<Row> buffer, size_t count, const char* f
 template <typename What>
 What* Reader::visit(uint32_t slot, What what, absl::FunctionRef<waitlab_result()> work) {
   cluster_.spend_budget();
+  cluster_.mark(Operation::Kind::kEnterRead);
   const uint32_t reader = process_ != nullptr ? process_->slot() : kNobody;
   const size_t index =
       cluster_.log(Visit{std::move(what), reader, slot, cluster_.ticks.begin(reader)});
   const uint32_t stale_before = cluster_.engine.stale_load_count();
-  const auto make = [&] { last_result_ = work(); };
+  const auto make = [&] {
+    last_result_ = work();
+    leave_subject();
+  };
   process_ != nullptr ? process_->visit(make) : void(cluster_.engine.call_protected(make));
+  cluster_.mark(Operation::Kind::kLeaveRead);
   auto& made = cluster_.logged<Visit>(index);
   made.result = last_result_;
   made.saw_stale = cluster_.engine.stale_load_count() != stale_before;
   cluster_.ticks.end(reader, made.when);
+  if (last_result_ != WAITLAB_OK && cluster_.engine.keeps_account()) {
+    constexpr std::array kResults = {"OK", "ABSENT", "BUSY", "INVALID"};
+    const auto result = static_cast<size_t>(last_result_);
+    cluster_.engine.remark(std::string("returns ") +
+                           (result < kResults.size() ? kResults[result] : "no known result"));
+  }
   return last_result_ == WAITLAB_OK ? &std::get<What>(made.what) : nullptr;
+}
+
+template <typename What>
+void Reader::tell(const What& got) const {
+  if (!cluster_.engine.keeps_account()) return;
+  for (std::string& line : describe(got, cluster_.scenario.events)) {
+    cluster_.engine.remark(std::move(line));
+  }
 }
 
 size_t Reader::row_capacity() const { return 560 + cluster_.scenario.settings.max_tranches; }
@@ -58,6 +79,7 @@ visit::Trace* Reader::read_trace(uint32_t slot, waitlab_cursor from, uint32_t li
   if (got == nullptr) return nullptr;
   read.records = nullptr;
   *got = {from, read, take(records, read.record_count, "read_trace")};
+  tell(*got);
   return got;
 }
 
@@ -85,7 +107,7 @@ void Reader::sweep() {
 void Reader::read_statistics(uint32_t slot) {
   if (!cluster_.has(WAITLAB_HAS_STATISTICS)) return;
   if (is_own(slot)) process_->flush();
-  const waitlab_owner owner = cluster_.processes.read().slots[slot].owner;
+  const waitlab_owner owner = cluster_.tenants[slot].read().owner;
   const auto rows = buffer_of<waitlab_event_statistics>(row_capacity());
   for (int attempt = 0; owner.pid != 0 && attempt < kReadAttemptsMax; ++attempt) {
     waitlab_statistics_read read = {.rows = rows.data()};
@@ -93,7 +115,7 @@ void Reader::read_statistics(uint32_t slot) {
       return cluster_.subject.read_statistics(cluster_.shared, slot, owner, &read);
     });
     read.rows = nullptr;
-    if (got != nullptr) *got = {owner, read, take(rows, read.row_count, "read_statistics")};
+    if (got != nullptr) tell(*got = {owner, read, take(rows, read.row_count, "read_statistics")});
     if (last_result_ != WAITLAB_BUSY) return;
   }
 }
@@ -101,7 +123,7 @@ void Reader::read_statistics(uint32_t slot) {
 void Reader::request_reset(uint32_t slot, bool of_earliest) {
   if (!cluster_.has(WAITLAB_HAS_RESETS)) return;
   if (is_own(slot)) return process_->reset_own();
-  const ProcessTable::Slot& entry = cluster_.processes.read().slots[slot];
+  const Tenant& entry = cluster_.tenants[slot].read();
   if (entry.owner.pid == 0) return;
   const waitlab_owner owner = of_earliest ? entry.first_owner : entry.owner;
   visit(slot, visit::Reset{owner},
@@ -124,7 +146,7 @@ void Reader::read_totals(uint32_t slot) {
       return cluster_.subject.read_totals(cluster_.shared, slot, &read);
     });
     read.rows = nullptr;
-    if (got != nullptr) *got = {read, take(rows, read.row_count, "read_totals")};
+    if (got != nullptr) tell(*got = {read, take(rows, read.row_count, "read_totals")});
     if (last_result_ != WAITLAB_BUSY) return;
   }
 }
@@ -145,6 +167,7 @@ void Reader::read_io(uint32_t backend_type) {
     return WAITLAB_OK;
   });
   got->cells = take(cells, count, "read_io");
+  tell(*got);
 }
 
 void Reader::reset_io() {

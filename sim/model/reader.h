@@ -34,6 +34,8 @@ class Reader {
   std::span<Row> buffer_of(size_t size) const;
   template <typename Row>
   std::vector<Row> take(std::span<Row> buffer, size_t count, const char* function);
+  template <typename What>
+  void tell(const What& got) const;
   [[nodiscard]] size_t row_capacity() const;
   [[nodiscard]] bool is_own(uint32_t slot) const {
     return process_ != nullptr && process_->slot() == slot;

@@ -43,7 +43,7 @@ void Workers::launch(const action::Parallel& parallel, bool is_for_utility) {
                            process_.level(),
                            is_for_utility};
   const int64_t start_ns = now_ns() + kWorkerStartNs;
-  const size_t slot_count = cluster_.processes.write().slots.size();
+  const size_t slot_count = cluster_.tenants.size();
   // As in PostgreSQL, it makes do with the workers that are free.
   for (auto slot = static_cast<uint32_t>(cluster_.scenario.actors.size());
        slot < slot_count && crew_->read().alive_count < parallel.times; ++slot) {

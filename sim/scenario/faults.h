@@ -19,6 +19,10 @@ enum class Focus : uint8_t {
   kServer,  // An exchange, with processes that read beside it.
 };
 
+// The fuzz targets have the same names.
+inline constexpr std::array<std::string_view, 7> kFocusNames = {
+    "run", "ring", "hooks", "lifecycle", "statistics", "io", "server"};
+
 // Its name, which is that of its file in sim/model/faults; the scenarios that draw it most often;
 // and its Plan::FaultGaps. Where two can strike at once, the later one is offered first.
 #define WAITLAB_MODEL_FAULTS(X)     \
@@ -26,7 +30,9 @@ enum class Focus : uint8_t {
   X(kill, kLifecycle, 60, 128, 500) \
   X(refuse, kLifecycle, 2, 2, 4)    \
   X(stall, kLifecycle, 2, 6, 20)    \
-  X(rewind, kLifecycle, 3, 8, 20)
+  X(rewind, kLifecycle, 3, 8, 20)   \
+  X(sink, kHooks, 3, 10, 30)        \
+  X(hoist, kHooks, 1, 2, 6)
 
 // Those of a real server, which also has refuse. sim/live/runtime/faults.cc offers them.
 #define WAITLAB_LIVE_FAULTS(X) \

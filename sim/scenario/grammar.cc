@@ -20,6 +20,7 @@ std::span<const Setting> settings() {
       {.name = "tranches", .number = &Settings::max_tranches, .min = 1, .max = 65534},
       {.name = "io-buckets", .number = &Settings::io_buckets, .min = 2, .max = 32},
       {.name = "memory", .number = &Settings::weak_memory, .words = "sequential|weak"},
+      {.name = "order", .number = &Settings::causal_order, .words = "timed|causal"},
       {.name = "deadlock-timeout", .duration = &Settings::deadlock_timeout},
       {.name = "wal-write", .duration = &Settings::wal_write},
       {.name = "wal-sync", .duration = &Settings::wal_sync},

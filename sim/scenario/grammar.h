@@ -48,7 +48,8 @@ inline constexpr std::array<std::string_view, 8> kIoOperationNames = {
     "evict", "fsync", "hit", "reuse", "writeback", "extend", "read", "write"};
 
 // Each fault goes by its own name.
-inline constexpr std::array<std::string_view, 3> kDecisionNames = {"preempt", "resume", "stale"};
+inline constexpr std::array<std::string_view, 4> kDecisionNames = {"preempt", "resume", "stale",
+                                                                   "spurious"};
 
 inline constexpr std::array<std::string_view, 4> kSampleKeyNames = {"type", "state", "transaction",
                                                                     "query"};

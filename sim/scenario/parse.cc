@@ -377,10 +377,10 @@ class ScenarioParser {
                            static_cast<uint32_t>(read_number(words[3], 0, UINT32_MAX))};
     if (decision == Decision::kFault) {
       deviation.value = word - uint32_t{kDecisionNames.size()};
-    } else {
+    } else if (decision != Decision::kSpurious) {
       read_choice(words[4], Words{switches ? "for" : "by"}, "word");
       deviation.value = switches ? read_name(words[5], threads, "client or process")
-                                 : static_cast<uint32_t>(read_number(words[5], 1, 1000));
+                                 : static_cast<uint32_t>(read_number(words[5], 1, kCountMax));
     }
     scenario_.schedule.push_back(deviation);
   }

@@ -98,6 +98,17 @@ uint32_t Action::target() const {
   return statement != nullptr ? *statement : kNobody;
 }
 
+const char* obstacle_to_causal_order(const Scenario& scenario) {
+  if (scenario.is_workload()) return "a workload cannot be proved, or run in causal order";
+  if (scenario.needs_real_server()) return "a real server cannot be proved, or run in causal order";
+  if (std::ranges::count(scenario.actors, true, &Actor::is_client) > 1 ||
+      scenario.worker_slot_count() != 0) {
+    return "a proof, like any run in causal order, takes at most one client and no parallel "
+           "workers";
+  }
+  return nullptr;
+}
+
 const char* objection(const Scenario& scenario, const Statement& statement, const Action& it) {
   using namespace action;
   const StatementKind kind = statement.kind;

@@ -125,7 +125,8 @@ struct Settings {
   Duration wal_write = Duration::of(20'000);
   Duration wal_sync = Duration::of(500'000);
   uint32_t weak_memory = 1;
-  FaultSet faults = 0;  // That a search may inject.
+  uint32_t causal_order = 0;  // As in a proof: see Engine::Options.
+  FaultSet faults = 0;        // That a search may inject.
   uint32_t synchronous_commit = 1;
   Duration disk_read = Duration::of(130'000);
   Duration cached_read = Duration::of(3'000);
@@ -202,6 +203,9 @@ struct Scenario {
   std::vector<Scenario> variants;
   std::string variant_name;  // Empty unless this is one.
 };
+
+// Why its processes could not each keep their own time, or null if they could.
+const char* obstacle_to_causal_order(const Scenario& scenario);
 
 // Why the server could not do `action` as part of `statement`, or null if it could.
 const char* objection(const Scenario& scenario, const Statement& statement, const Action& action);

@@ -61,6 +61,8 @@ class Foreman {
       for (size_t job = 0; is_stopping_ && job < workers_.size(); ++job)
         workers_[job]->ask_to_stop();
     }
+    totals_.has_abandoned_case =
+        absl::Now() >= give_up && std::ranges::any_of(workers_, &Worker::is_busy);
     return totals_;
   }
 
@@ -126,8 +128,8 @@ class Foreman {
       totals_.case_count += next.mapped().case_count;
       for (size_t i = 0; i < totals_.sums.size(); ++i) totals_.sums[i] += next.mapped().sums[i];
       for (Finding& finding : next.mapped().findings) {
-        failure_count_ += finding.is_failure ? 1 : 0;
         target_.take(finding);
+        failure_count_ += finding.is_failure ? 1 : 0;
       }
     }
   }

@@ -17,6 +17,7 @@ struct CaseTotals {
   uint64_t case_count = 0;
   std::vector<uint64_t> sums;  // Whatever the target counts.
   std::vector<Finding> findings;
+  bool has_abandoned_case = false;  // After an interrupt, it had still not ended.
 };
 
 // What a campaign is aimed at.
@@ -26,7 +27,7 @@ struct Target {
   Patience patience;
   // In a worker. It adds to the sums, and to the findings.
   std::function<void(uint64_t number, CaseTotals& totals)> run;
-  // In this process, as soon as every earlier case has been run.
+  // In this process, as soon as every earlier case has been run. It may clear is_failure.
   std::function<void(Finding& finding)> take;
 };
 
@@ -44,6 +45,7 @@ struct Campaign {
   uint32_t job_count = 1;
   uint32_t failures_max = UINT32_MAX;
   absl::Duration time = absl::InfiniteDuration();
+  absl::Duration shrinking_time = absl::Minutes(1);  // For each failure.
   uint64_t untimed_count = 0;  // These first cases are run even once the time is up.
   std::function<void(uint64_t done_count, const char* noun)> show_progress;
 };

@@ -14,9 +14,12 @@ struct ExploreTally {
   uint64_t digest = 0;           // A sum over seeds, so that shards' digests add up to the whole's.
   std::vector<uint64_t> probes;  // How many seeds reached each.
   std::vector<VerdictCounts> verdicts;
+  std::vector<uint64_t> seeds_by_failure;  // How many failed as each reported one did.
+  bool has_abandoned_run = false;
 };
 
-// The campaign's cases are seeds. A failure that does not repeat has no actors.
+// The campaign's cases are seeds. Only the first failure of each cause is reported, and counts
+// towards the campaign's limit. A failure that does not repeat has no actors.
 ExploreTally explore(const Campaign& campaign, const TrialOptions& options,
                      const std::function<void(uint64_t seed, const Failure& failure)>& on_failure);
 

@@ -14,9 +14,11 @@ struct BlackBox {
   };
 };
 
-// `search` makes its runs of `scenario` with the options that it is given, and ends at a failure.
-std::optional<Failure> watch(const Scenario& scenario, TrialOptions options, Patience patience,
-                             const std::function<Trial(const TrialOptions&)>& search) {
+}  // namespace
+
+std::optional<Failure> reproduce_search(const Scenario& scenario, TrialOptions options,
+                                        Patience patience,
+                                        const std::function<Trial(const TrialOptions&)>& search) {
   if (options.host->survives_subject()) return search(options).failure;
   const SharedWithChildren<BlackBox> box;
   options.on_run = [&](uint32_t seed) { box->seed = seed, box->deviation_count = 0; };
@@ -25,6 +27,8 @@ std::optional<Failure> watch(const Scenario& scenario, TrialOptions options, Pat
   };
   Worker::Result result = isolate(
       [&] {
+        // A shrinker causes hundreds of crashes, and `run` shows what the last one has to say.
+        static_cast<void>(std::freopen("/dev/null", "w", stderr));
         const std::optional<Failure> found = search(options).failure;
         return found ? Parcel().put(found->violation.property, found->violation.detail) : Parcel();
       },
@@ -44,17 +48,15 @@ std::optional<Failure> watch(const Scenario& scenario, TrialOptions options, Pat
   return failure;
 }
 
-}  // namespace
-
 std::optional<Failure> reproduce_trial(Choices choices, const TrialOptions& options) {
   Choices copy = choices;
-  return watch(
+  return reproduce_search(
       options.scenario != nullptr ? *options.scenario : options.host->generate(copy, options.focus),
       options, {}, [&](const TrialOptions& watched) { return run_trial(choices, watched); });
 }
 
 std::optional<Failure> reproduce(const TrialOptions& options, Retries retries) {
-  return watch(*options.scenario, options, retries.patience, [&](TrialOptions watched) {
+  return reproduce_search(*options.scenario, options, retries.patience, [&](TrialOptions watched) {
     watched.schedules_max = 1;
     Trial trial = replay_trial(watched);
     for (uint32_t i = 0; i < retries.count && !trial.failure && !should_stop(); ++i) {

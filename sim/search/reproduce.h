@@ -12,6 +12,11 @@ inline Patience patience_for(const Host& host) {
   return host.survives_subject() ? Patience{absl::Minutes(5), absl::Minutes(5)} : Patience{};
 }
 
+// `search` makes its runs of `scenario` with the options that it is given, and ends at a failure.
+std::optional<Failure> reproduce_search(const Scenario& scenario, TrialOptions options,
+                                        Patience patience,
+                                        const std::function<Trial(const TrialOptions&)>& search);
+
 // run_trial(), survived.
 std::optional<Failure> reproduce_trial(Choices choices, const TrialOptions& options);
 

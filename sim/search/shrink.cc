@@ -1,5 +1,7 @@
 #include "sim/search/shrink.h"
 
+#include <absl/time/clock.h>
+
 #include <algorithm>
 
 #include "sim/scenario/print.h"
@@ -13,25 +15,6 @@ namespace {
 std::pair<size_t, size_t> schedule_cost(const Schedule& schedule) {
   const auto is_preemption = [](const Deviation& it) { return it.decision == Decision::kPreempt; };
   return {std::count_if(schedule.begin(), schedule.end(), is_preemption), schedule.size()};
-}
-
-// Threads are numbered by position, which changes when an actor is taken out.
-Schedule carry_over(const Scenario& from, const Scenario& to) {
-  const auto renumber = [&](ThreadId& thread) {
-    for (ThreadId candidate = 0; candidate < to.actors.size() + kServerThreadsMax; ++candidate) {
-      if (to.slot_name(candidate) != from.slot_name(thread)) continue;
-      thread = candidate;
-      return true;
-    }
-    return false;
-  };
-  Schedule schedule;
-  for (Deviation line : from.schedule) {
-    if (renumber(line.thread) && (line.decision > Decision::kResume || renumber(line.value))) {
-      schedule.push_back(line);
-    }
-  }
-  return schedule;
 }
 
 class FailureShrinker {
@@ -56,8 +39,7 @@ class FailureShrinker {
     for (uint64_t round = 1; round <= 12 && best_.scenario.schedule.size() > 1; ++round) {
       Scenario bare = best_.scenario;
       bare.schedule.clear();
-      std::optional<Failure> other =
-          attempt(bare, round * seeds_per_candidate_, seeds_per_candidate_);
+      std::optional<Failure> other = attempt(bare, round * seeds_per_candidate_, seeds_for(bare));
       if (!other) continue;
       shrink_schedule(*other);
       if (schedule_cost(other->scenario.schedule) < schedule_cost(best_.scenario.schedule))
@@ -70,7 +52,8 @@ class FailureShrinker {
  private:
   std::optional<Failure> attempt(const Scenario& scenario, uint64_t first_seed,
                                  uint32_t seed_count) {
-    if (try_count_ == tries_max_ || !campaign_.go_on(try_count_++, "shrinking attempt")) {
+    if (try_count_ == tries_max_ || absl::Now() >= deadline_ ||
+        !campaign_.go_on(try_count_++, "shrinking attempt")) {
       return std::nullopt;
     }
     const auto is_same = [&](const std::string& it) { return it == best_.violation.property; };
@@ -83,10 +66,18 @@ class FailureShrinker {
     }
   }
 
+  // Fewer for a long one, so that no candidate costs much more than a short one or a single run.
+  [[nodiscard]] uint32_t seeds_for(const Scenario& candidate) const {
+    constexpr uint64_t kShortStepCount = 1000;
+    const uint64_t step_count = std::max(expected_step_count(candidate), kShortStepCount);
+    return static_cast<uint32_t>(seeds_per_candidate_ * kShortStepCount / step_count *
+                                 kShortStepCount / step_count);
+  }
+
   void shrink_scenario() {
     const auto still_fails = [&](Scenario candidate) {
       candidate.schedule = carry_over(best_.scenario, candidate);
-      std::optional<Failure> failure = attempt(candidate, 0, seeds_per_candidate_);
+      std::optional<Failure> failure = attempt(candidate, 0, seeds_for(candidate));
       if (failure) best_ = std::move(*failure);
       return failure.has_value();
     };
@@ -128,10 +119,30 @@ class FailureShrinker {
   // Taking a line out shifts every step after it, so the old schedule seldom fits as it is.
   const uint32_t seeds_per_candidate_;
   const uint32_t tries_max_;
+  const absl::Time deadline_ = absl::Now() + campaign_.shrinking_time;
   uint32_t try_count_ = 0;
 };
 
 }  // namespace
+
+// Threads are numbered by position, which changes when an actor is taken out.
+Schedule carry_over(const Scenario& from, const Scenario& to) {
+  const auto renumber = [&](ThreadId& thread) {
+    for (ThreadId candidate = 0; candidate < to.actors.size() + kServerThreadsMax; ++candidate) {
+      if (to.slot_name(candidate) != from.slot_name(thread)) continue;
+      thread = candidate;
+      return true;
+    }
+    return false;
+  };
+  Schedule schedule;
+  for (Deviation line : from.schedule) {
+    if (renumber(line.thread) && (line.decision > Decision::kResume || renumber(line.value))) {
+      schedule.push_back(line);
+    }
+  }
+  return schedule;
+}
 
 Failure shrink_failure(Failure failure, Host& host, const Campaign& campaign) {
   failure.scenario.expectations.clear();

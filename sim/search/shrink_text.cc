@@ -1,6 +1,7 @@
 #include "sim/search/shrink_text.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "hooks/trace/input_error.h"
 #include "sim/scenario/parse.h"
@@ -24,7 +25,9 @@ class TextShrinker {
   Scenario shrink() {
     for (bool progress = true; progress;) {
       progress = remove_sections();
-      for (size_t length = 8; length != 0; length /= 2) progress = remove_lines(length) || progress;
+      for (size_t length = std::bit_floor(lines_.size()); length != 0; length /= 2) {
+        progress = remove_lines(length) || progress;
+      }
       progress = progress || simplify_words();
     }
     remove_preparation();
@@ -113,7 +116,10 @@ class TextShrinker {
 
   bool remove_lines(size_t length) {
     bool progress = false;
-    for (size_t end = lines_.size(); end >= length; end = std::min(end - 1, lines_.size())) {
+    // Only in a short text is every stretch worth a try.
+    const size_t stride = lines_.size() > 40 ? length : 1;
+    for (size_t end = lines_.size(); end >= length && tries_left_ != 0;
+         end = std::min(end - stride, lines_.size())) {
       Lines kept = lines_;
       kept.erase(kept.begin() + static_cast<ptrdiff_t>(end - length),
                  kept.begin() + static_cast<ptrdiff_t>(end));
@@ -156,7 +162,7 @@ class TextShrinker {
 
   bool simplify_words() {
     bool progress = false;
-    for (size_t index = 0; index < lines_.size(); ++index) {
+    for (size_t index = 0; index < lines_.size() && tries_left_ != 0; ++index) {
       if (is_sql(lines_[index])) continue;
       for (size_t at = 1; index < lines_.size() && at < split(lines_[index], " ").size(); ++at) {
         progress = simplify_word(index, at) || progress;

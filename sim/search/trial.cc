@@ -10,28 +10,28 @@
 namespace waitlab::sim {
 namespace {
 
-uint32_t expected_step_count(const Scenario& scenario) {
-  uint64_t count = 0;
-  for (const Actor& actor : scenario.actors) {
-    count += 10 + 60 * actor.client_steps.size();
-    for (const ProcessStep& step : actor.process_steps) {
-      const uint32_t* times = fields_of(step).times;
-      count += uint64_t{22} * (times != nullptr ? *times : 1);
-    }
-  }
-  return static_cast<uint32_t>(std::min<uint64_t>(count, 50'000));
+Plan sampling_plan(const Scenario& scenario, Search search) {
+  Plan plan = {.strategy = search == Search::kPct ? Plan::Strategy::kPct : Plan::Strategy::kRandom,
+               .expected_step_count = static_cast<uint32_t>(
+                   std::min<uint64_t>(expected_step_count(scenario), 50'000))};
+  std::ranges::transform(kFaults, plan.fault_gaps.begin(), &FaultKind::gaps);
+  return plan;
 }
 
 // The runs of one scenario.
 class Searcher {
  public:
   Searcher(const Scenario& scenario, const TrialOptions& options, Trial& trial)
-      : seed(scenario.settings.seed), scenario_(scenario), options_(options), trial_(trial) {
-    std::ranges::transform(kFaults, plan.fault_gaps.begin(), &FaultKind::gaps);
-  }
+      : plan(sampling_plan(scenario, options.search)),
+        seed(scenario.settings.seed),
+        scenario_(scenario),
+        options_(options),
+        trial_(trial) {}
 
   void search() {
     Search search = options_.search;
+    if (search == Search::kGuided)
+      search = plan.choices.chance(1, 2) ? Search::kPct : Search::kRandom;
     if (search == Search::kMixed) {
       search = plan.choices.chance(1, 2) ? Search::kPct : Search::kRandom;
       // Rarely, since it costs hundreds of runs: every single preemption, in turn.
@@ -40,7 +40,6 @@ class Searcher {
     }
     if (search == Search::kExhaustive) return exhaust(options_.bounds, UINT64_MAX);
     plan.strategy = search == Search::kPct ? Plan::Strategy::kPct : Plan::Strategy::kRandom;
-    plan.expected_step_count = expected_step_count(scenario_);
     plan.schedule = run();
     if (options_.search != Search::kMixed) return;
     if (options_.scenario == nullptr) revisit_rare_race();
@@ -49,29 +48,10 @@ class Searcher {
 
   // Returns the schedule that the plan came to.
   Schedule run() {
-    heartbeat();
-    if (options_.on_run) options_.on_run(seed);
-    Run run = options_.host->play(
-        scenario_, {.seed = seed, .plan = &plan, .on_deviation = options_.on_deviation});
-    Checker checker(scenario_, options_.host->features());
-    const Findings& findings = checker.finish(run.history);
-    ++trial_.schedule_count;
-    trial_.digest = scramble(trial_.digest + run.digest());
-    trial_.probes |= findings.probes;
+    Run run = play_for_trial(scenario_, {.seed = seed, .plan = &plan}, options_);
+    check_for_trial(scenario_, seed, run, options_, trial_);
+    if (options_.search == Search::kGuided) trial_.features = std::move(run.features);
     for (const uint32_t feature : run.features) edges_.insert(feature / kFeaturesPerEdge);
-    for (size_t i = 0; i < findings.verdicts.size(); ++i) {
-      const Verdict& verdict = findings.verdicts[i];
-      VerdictCounts& counts = trial_.verdicts[i];
-      ++(verdict.is_held()       ? counts.held
-         : verdict.is_violated() ? counts.violated
-                                 : counts.unchecked);
-      const std::string& name = properties()[i].name;
-      if (!verdict.is_violated() || trial_.failure || (options_.counts && !options_.counts(name)))
-        continue;
-      trial_.failure = {{name, verdict.detail}, scenario_};
-      trial_.failure->scenario.schedule = run.schedule;
-      trial_.failure->scenario.settings.seed = seed;
-    }
     return std::move(run.schedule);
   }
 
@@ -133,11 +113,55 @@ class Searcher {
 
 }  // namespace
 
+uint64_t expected_step_count(const Scenario& scenario) {
+  uint64_t count = 0;
+  for (const Actor& actor : scenario.actors) {
+    count += 10 + 60 * actor.client_steps.size();
+    for (const ProcessStep& step : actor.process_steps) {
+      const uint32_t* times = fields_of(step).times;
+      count += uint64_t{22} * (times != nullptr ? *times : 1);
+    }
+  }
+  return count;
+}
+
 std::string obstacle_to_search(const Scenario& scenario) {
   if (scenario.is_workload()) return "a workload cannot be searched or shrunk, only run";
   if (scenario.slot_count() <= kSearchThreadsMax) return "";
   return absl::StrFormat("a search takes at most %d clients, processes and workers",
                          kSearchThreadsMax);
+}
+
+Run play_for_trial(const Scenario& scenario, PlayOptions how, const TrialOptions& options) {
+  heartbeat();
+  if (options.on_run) options.on_run(static_cast<uint32_t>(how.seed.value()));
+  how.weakening = options.weakening;
+  how.keep_features = options.search == Search::kGuided;
+  how.on_deviation = options.on_deviation;
+  return options.host->play(scenario, how);
+}
+
+void check_for_trial(const Scenario& scenario, uint32_t seed, const Run& run,
+                     const TrialOptions& options, Trial& trial) {
+  Checker checker(scenario, options.host->features());
+  const Findings& findings = checker.finish(run.history);
+  ++trial.schedule_count;
+  trial.digest = scramble(trial.digest + run.digest());
+  trial.probes |= findings.probes;
+  for (size_t i = 0; i < findings.verdicts.size(); ++i) {
+    const Verdict& verdict = findings.verdicts[i];
+    VerdictCounts& counts = trial.verdicts[i];
+    ++(verdict.is_held()       ? counts.held
+       : verdict.is_violated() ? counts.violated
+                               : counts.unchecked);
+    counts.undecided += verdict.outcome == Verdict::Outcome::kUnchecked ? 1 : 0;
+    if (!verdict.is_violated() || trial.failure) continue;
+    const std::string& name = properties()[i].name;
+    if (options.counts && !options.counts(name)) continue;
+    trial.failure = {{name, verdict.detail}, scenario};
+    trial.failure->scenario.schedule = run.schedule;
+    trial.failure->scenario.settings.seed = seed;
+  }
 }
 
 Trial run_trial(Choices choices, const TrialOptions& options) {
@@ -157,9 +181,16 @@ Trial run_trial(Choices choices, const TrialOptions& options) {
   return trial;
 }
 
+Schedule draw_schedule(const Scenario& scenario, Host& host, Choices choices) {
+  Plan plan = sampling_plan(scenario, choices.chance(1, 2) ? Search::kPct : Search::kRandom);
+  plan.choices = choices;
+  return host.play(scenario, {.plan = &plan}).schedule;
+}
+
 Trial replay_trial(const TrialOptions& options) {
   Trial trial;
   Searcher searcher(*options.scenario, options, trial);
+  searcher.plan.strategy = Plan::Strategy::kReplay;
   searcher.plan.schedule = options.scenario->schedule;
   searcher.run();
   return trial;

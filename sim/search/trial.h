@@ -6,7 +6,7 @@
 
 namespace waitlab::sim {
 
-enum class Search : uint8_t { kMixed, kRandom, kPct, kExhaustive };
+enum class Search : uint8_t { kMixed, kRandom, kPct, kExhaustive, kGuided };
 
 struct TrialOptions {
   Host* host = nullptr;
@@ -17,6 +17,7 @@ struct TrialOptions {
   // A fuzzer sets this to 1, so that no input is slow.
   uint64_t schedules_max = UINT64_MAX;
   bool draws_seed = false;  // For the given scenario's ranges, in place of its own.
+  const Weakening* weakening = nullptr;
   // Which violations make a failure. Null for all.
   std::function<bool(const std::string& property)> counts;
   // For a caller that must know a run's seed and schedule even if the run never returns.
@@ -31,9 +32,15 @@ struct Failure {
 
 // How many runs gave each verdict on one property.
 struct VerdictCounts {
+  void operator+=(const VerdictCounts& other) {
+    *this = {held + other.held, violated + other.violated, unchecked + other.unchecked,
+             undecided + other.undecided};
+  }
+
   uint64_t held = 0;
   uint64_t violated = 0;
   uint64_t unchecked = 0;
+  uint64_t undecided = 0;  // Those of the unchecked that did have something to check.
 };
 
 struct Trial {
@@ -41,15 +48,28 @@ struct Trial {
   uint64_t digest = 0;
   ProbeSet probes = 0;
   std::vector<VerdictCounts> verdicts{properties().size()};
-  bool exhausted = false;      // No schedule within the bounds is left.
-  bool is_over_limit = false;  // A generated scenario was, and so shows nothing.
+  bool exhausted = false;          // No schedule within the bounds is left.
+  bool is_over_limit = false;      // A generated scenario was, and so shows nothing.
+  std::vector<uint32_t> features;  // Of every run, in a guided search.
   std::optional<Failure> failure;
 };
+
+// Roughly, in the model.
+uint64_t expected_step_count(const Scenario& scenario);
 
 // Why its schedules cannot be searched or shrunk, or "" if they can.
 std::string obstacle_to_search(const Scenario& scenario);
 
+// One run. Its seed, and its plan or strategy, are in `how`.
+Run play_for_trial(const Scenario& scenario, PlayOptions how, const TrialOptions& options);
+// Holds it to every property, and adds what that shows to the trial.
+void check_for_trial(const Scenario& scenario, uint32_t seed, const Run& run,
+                     const TrialOptions& options, Trial& trial);
+
 Trial run_trial(Choices choices, const TrialOptions& options);
+// The schedule of one run, as the default search would choose it. Nothing is checked.
+Schedule draw_schedule(const Scenario& scenario, Host& host, Choices choices);
+
 // The one run of the scenario's own schedule.
 Trial replay_trial(const TrialOptions& options);
 

@@ -158,7 +158,10 @@ std::optional<Worker::Result> Worker::collect() {
   WAITLAB_CHECK(is_busy_);
   if (!is_readable(socket_, 0)) {
     const std::optional<Violation> hang = look_for_hang();
-    if (hang) bury();
+    if (!hang) return std::nullopt;
+    kill(pid_, kHangSignal);
+    is_readable(socket_, 500);
+    bury();
     return hang;
   }
   Parcel reply;

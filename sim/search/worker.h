@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstring>
 #include <memory>
 #include <variant>
@@ -28,9 +29,12 @@ struct Patience {
   absl::Duration on_cpu = absl::Seconds(5);
   absl::Duration blocked = absl::Seconds(5);
 };
+// A job that has hung gets this, and a moment to say where it was.
+inline constexpr int kHangSignal = SIGUSR1;
 inline constexpr std::string_view kHangDetail = "the run hung";
 
-// Requests and replies: strings and plain values, which are taken out in the order put in.
+// Requests and replies: strings, plain values and lists of those, which are taken out in the order
+// put in.
 class Parcel {
  public:
   template <typename... Values>
@@ -50,6 +54,18 @@ class Parcel {
   template <typename Value>
   void put_one(const Value& value) requires std::is_trivially_copyable_v<Value> {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+  template <typename Value>
+  void put_one(const std::vector<Value>& values) {
+    put_one(values.size());
+    for (const Value& value : values) put_one(value);
+  }
+  template <typename Value>
+  void take_one(std::vector<Value>& values) {
+    size_t size = 0;
+    take_one(size);
+    values.resize(size);
+    for (Value& value : values) take_one(value);
   }
   void take_one(std::string& text) {
     size_t size = 0;

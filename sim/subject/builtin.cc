@@ -87,6 +87,7 @@ constexpr waitlab_subject kBuiltIn = {
                                            .timestamp_ns = marker->timestamp_ns,
                                            .value = marker->value});
         },
+    .traits = {.batch_size = 1, .has_movable_stores = true},
 };
 
 }  // namespace

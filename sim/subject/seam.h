@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "sim/engine/engine.h"
+#include "sim/engine/weakening.h"
 
 namespace waitlab::sim {
 
@@ -15,9 +16,21 @@ class Caller : public Engine::Observer {
   virtual bool may_allocate(const Operation& operation) = 0;
   // The subject is about to do something that a wait hook must not.
   virtual void leave_fast_path(std::string_view what, Site site) = 0;
+  // Whether a lock that is found taken makes any difference to the subject.
+  [[nodiscard]] virtual bool times_lock_waits() const = 0;
   // Blocks until the lock may be free.
   virtual void wait_for_lock(uint32_t id) = 0;
   virtual void subject_raised(const char* message, Site site) = 0;
 };
+
+struct SeamOptions {
+  bool has_racy_copies = false;
+  const Weakening* weakening = nullptr;
+};
+
+// For each run, once the engine has been reset.
+void open_seam(SeamOptions options);
+// Call it as each of the subject's functions returns, and before the subject calls anyone else's.
+void leave_subject();
 
 }  // namespace waitlab::sim

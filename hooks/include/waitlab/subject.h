@@ -29,6 +29,22 @@ typedef enum waitlab_feature {
   WAITLAB_HAS_IO = 1 << 8          /* count_io, flush_io, read_io, reset_io */
 } waitlab_feature;
 
+/* What may differ between correct recorders. Each may be left zero, as it is for version 1. */
+typedef struct waitlab_traits {
+  /* How many of a ring's slots never hold a record that can be read. */
+  uint32_t spare_slots;
+  /* Finished waits and markers are published once this many have gathered, at the latest when the
+   * next wait starts. 0 promises nothing before flush() or exit_process(). */
+  uint32_t batch_size;
+  /* Each timestamp and duration may be off by anything less than this. */
+  uint32_t clock_resolution_ns;
+  /* A noted write that holds no lock races with noted reads on purpose, and barriers make that
+   * safe. Both then count as relaxed accesses. Each copy must directly follow its note. */
+  bool has_racy_copies;
+  /* Process state is not volatile, so only barriers keep a compiler from moving stores to it. */
+  bool has_movable_stores;
+} waitlab_traits;
+
 /* `shared` is what create() returned. `process` is process_size zeroed bytes that one process owns.
  * A wait that starts while a function that takes `process` is running, in a signal handler or on a
  * contended lock, must not be recorded. */
@@ -80,6 +96,7 @@ typedef struct waitlab_subject {
 
   /* Appends this marker as it stands, whatever its position. `waitlab replay` needs it. */
   void (*write_marker)(void* process, const waitlab_record* marker);
+  waitlab_traits traits;
 } waitlab_subject;
 
 __attribute__((visibility("default"))) const waitlab_subject* waitlab_get_subject(void);
@@ -102,23 +119,33 @@ typedef struct waitlab_site {
 
 #define WAITLAB_LOCK_COUNT 32
 
-/* Words that other processes may access at any time: aligned, 4 or 8 bytes, in shared memory. */
-#define waitlab_load(word, order) waitlab_load_at(word, sizeof *(word), order, WAITLAB_HERE)
+/* Words that other processes may access at any time: aligned, of 1, 2, 4 or 8 bytes, and in shared
+ * memory. The last four return what the word held, or whether they wrote. */
+#define waitlab_load(word, order) waitlab_load_at(word, sizeof *(word), order, WAITLAB_NAMED(word))
 #define waitlab_store(word, value, order) \
-  waitlab_store_at(word, sizeof *(word), (uint64_t)(value), order, WAITLAB_HERE)
+  waitlab_store_at(word, sizeof *(word), (uint64_t)(value), order, WAITLAB_NAMED(word))
 #define waitlab_fetch_add(word, delta, order) \
-  waitlab_fetch_add_at(word, sizeof *(word), (uint64_t)(delta), order, WAITLAB_HERE)
+  waitlab_fetch_add_at(word, sizeof *(word), (uint64_t)(delta), order, WAITLAB_NAMED(word))
+#define waitlab_exchange(word, value, order) \
+  waitlab_exchange_at(word, sizeof *(word), (uint64_t)(value), order, WAITLAB_NAMED(word))
 #define waitlab_compare_exchange(word, expected, desired, order)                               \
   waitlab_compare_exchange_at(word, sizeof *(word), (uint64_t)(expected), (uint64_t)(desired), \
-                              order, WAITLAB_HERE)
+                              order, WAITLAB_NAMED(word))
+/* As C11's: `expected` points to the word's type, and gets what was found. A weak one may fail for
+ * no reason. */
+#define waitlab_compare_exchange_explicit(word, expected, desired, is_weak, order, on_failure) \
+  waitlab_compare_exchange_explicit_at(word, sizeof *(word), expected, (uint64_t)(desired),    \
+                                       is_weak, order, on_failure, WAITLAB_NAMED(word))
 #define waitlab_fence(order) waitlab_fence_at(order, WAITLAB_HERE)
 /* A compiler barrier; call it wherever a signal handler could see half-done work. */
 #define waitlab_signal_fence() waitlab_signal_fence_at(WAITLAB_HERE)
 #define waitlab_now_ns() waitlab_now_ns_at(WAITLAB_HERE)
 
 /* Call these before a plain access to shared memory, so that a missing lock is reported. */
-#define waitlab_note_read(address, size) waitlab_note_access_at(address, size, false, WAITLAB_HERE)
-#define waitlab_note_write(address, size) waitlab_note_access_at(address, size, true, WAITLAB_HERE)
+#define waitlab_note_read(address, size) \
+  waitlab_note_access_at(address, size, false, WAITLAB_NAMED(address))
+#define waitlab_note_write(address, size) \
+  waitlab_note_access_at(address, size, true, WAITLAB_NAMED(address))
 
 /* The rest are forbidden inside start_wait() and end_wait(). */
 #define waitlab_allocate(size) waitlab_allocate_at(size, WAITLAB_HERE) /* Zeroed, or null. */
@@ -130,6 +157,8 @@ typedef struct waitlab_site {
 #define waitlab_raise(message) waitlab_raise_at(message, WAITLAB_HERE)
 
 #define WAITLAB_HERE waitlab_make_site(__FILE__, __LINE__)
+/* A negative line says that the variable's name follows the file's. */
+#define WAITLAB_NAMED(word) waitlab_make_site(__FILE__ "\0" #word, -__LINE__)
 static inline waitlab_site waitlab_make_site(const char* file, int line) {
   waitlab_site site = {file, line};
   return site;
@@ -142,6 +171,11 @@ uint64_t waitlab_fetch_add_at(void* word, size_t size, uint64_t delta, waitlab_o
                               waitlab_site site);
 bool waitlab_compare_exchange_at(void* word, size_t size, uint64_t expected, uint64_t desired,
                                  waitlab_order order, waitlab_site site);
+uint64_t waitlab_exchange_at(void* word, size_t size, uint64_t value, waitlab_order order,
+                             waitlab_site site);
+bool waitlab_compare_exchange_explicit_at(void* word, size_t size, void* expected, uint64_t desired,
+                                          bool is_weak, waitlab_order order,
+                                          waitlab_order on_failure, waitlab_site site);
 void waitlab_fence_at(waitlab_order order, waitlab_site site);
 void waitlab_signal_fence_at(waitlab_site site);
 int64_t waitlab_now_ns_at(waitlab_site site);

@@ -58,6 +58,7 @@ Verdict check_backend(const JudgedTrace& trace, size_t index, const SlotTruth& t
 }
 
 Verdict check_executions_timed(const Evidence& evidence, const JudgedTrace& trace) {
+  if (evidence.traits.clock_resolution_ns > 1) return Verdict::unchecked("the clock is coarse");
   Verdict verdict = Verdict::nothing_to_check("no client was traced");
   const std::vector<Recording::Backend>& backends = trace.judge.recording().backends;
   for (size_t index = 0; index < backends.size(); ++index) {

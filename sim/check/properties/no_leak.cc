@@ -1,11 +1,15 @@
-// Something still refers to each long-lived block that the extension has not freed.
-// Only a real server shows it, and that host reports a violation as it happens.
+// Something still refers to each long-lived block that the subject has not freed.
+// The host reports a violation.
 #include "sim/check/evidence.h"
 
 namespace waitlab::sim {
 
 Property no_leak() {
-  return {"no-leak", [](const Evidence&) { return Verdict::nothing_to_check(kNoRealServer); },
+  return {"no-leak",
+          [](const Evidence& evidence) {
+            return evidence.leaks_were_sought ? Verdict::held()
+                                              : Verdict::nothing_to_check("no leak was looked for");
+          },
           /*applies_if_cut_short=*/true};
 }
 

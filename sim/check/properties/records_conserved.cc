@@ -5,8 +5,11 @@ namespace waitlab::sim {
 namespace {
 
 // Returns what is wrong, or nothing.
-std::string miscount(const RingRead& it, const Settings& settings, Bounds head) {
+std::string miscount(const RingRead& it, const Evidence& evidence, Bounds head) {
   using std::to_string;
+  const Settings& settings = evidence.scenario.settings;
+  const uint64_t usable =
+      settings.ring_records - std::min(settings.ring_records, evidence.traits.spare_slots);
   const waitlab_trace_read& read = it.got->read;
   const std::vector<waitlab_record>& records = it.got->records;
   const uint64_t next = read.next.position;
@@ -24,13 +27,17 @@ std::string miscount(const RingRead& it, const Settings& settings, Bounds head) 
   uint64_t after_loss = next;
   for (size_t i = records.size(); i > 0 && records[i - 1].position + 1 == after_loss; --i)
     --after_loss;
-  if (read.lost_count != 0 && after_loss + settings.ring_records > head.max) {
+  if (read.lost_count != 0 && after_loss + usable > head.max) {
     return "reports position " + to_string(after_loss - 1) + " lost, but nothing overwrote it";
   }
   // A writer that laps the reader may leave even the newest position looking unfinished.
   const uint64_t slack = head.min + settings.ring_records <= head.max ? 1 : 0;
-  if (it.visit->saw_stale || records.size() == read.record_capacity || next + slack >= head.min)
-    return "";
+  // A read may stop once it has looked at as many slots as its caller has room for records.
+  const uint64_t oldest =
+      std::max(read.first, head.min - std::min<uint64_t>(head.min, settings.ring_records));
+  const bool is_full =
+      records.size() == read.record_capacity || next >= oldest + read.record_capacity;
+  if (it.visit->saw_stale || is_full || next + slack >= head.min) return "";
   return "stops at position " + to_string(next) + ", though records up to " + to_string(head.min) +
          " were due";
 }
@@ -61,7 +68,7 @@ Verdict check_records_conserved(const Evidence& evidence) {
     Verdict verdict = Verdict::unchecked("a record is torn or out of place");
     for (const RingRead::Match& match : read.matches) {
       if (!match.has_identity || match.misfit != nullptr) continue;
-      verdict = Verdict::violated(miscount(read, settings, match.head));
+      verdict = Verdict::violated(miscount(read, evidence, match.head));
       if (!verdict.detail.empty()) continue;
       probe(read, *match.ring, settings.ring_records, evidence.probes);
       return Verdict::held();

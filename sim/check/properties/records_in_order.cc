@@ -1,20 +1,35 @@
 // No record is duplicated, reordered, from another lap, or missing from the sequence.
+#include <absl/strings/str_cat.h>
+
 #include "sim/check/evidence.h"
+#include "sim/history/describe.h"
 
 namespace waitlab::sim {
+namespace {
+
+Verdict check_order(const RingRead::Match& match, const EventCatalog& events) {
+  if (match.misfit == nullptr) return Verdict::held();
+  Bounds position = match.ring->position;
+  for (const Entry& entry : match.ring->entries) {
+    if (is_copy_of(*match.misfit, entry)) {
+      return Verdict::violated(absl::StrCat(
+          "has ", describe(*match.misfit, events), ", at position ",
+          position.against(match.misfit->position),
+          ": it is from another lap, a duplicate or too early, or something before it is missing"));
+    }
+    position.add(1, entry.is_required());
+  }
+  return Verdict::unchecked("a record is torn");
+}
+
+}  // namespace
 
 Property records_in_order() {
-  const auto check = [](const RingRead& /*read*/, const RingRead::Match& match) {
-    if (match.misfit == nullptr) return Verdict::held();
-    const auto is_original = [&](const Entry& entry) { return is_copy_of(*match.misfit, entry); };
-    if (std::ranges::none_of(match.ring->entries, is_original))
-      return Verdict::unchecked("a record is torn");
-    return Verdict::violated("has " + record_text(*match.misfit) +
-                             ", which belongs elsewhere: it is from another lap or a duplicate, "
-                             "or something before it is missing");
-  };
-  return {"records-in-order",
-          [=](const Evidence& evidence) { return evidence.each_ring_read(check); }};
+  return {"records-in-order", [](const Evidence& evidence) {
+            return evidence.each_ring_read([&](const RingRead&, const RingRead::Match& match) {
+              return check_order(match, evidence.scenario.events);
+            });
+          }};
 }
 
 }  // namespace waitlab::sim

@@ -1,6 +1,7 @@
 // The I/O histograms hold each flushed sample once.
 #include "sim/check/evidence.h"
 #include "sim/check/io_validity.h"
+#include "sim/history/describe.h"
 
 namespace waitlab::sim {
 namespace {
@@ -32,22 +33,37 @@ void add_sample(std::vector<CellBounds>& cells, const IoSample& sample, bool cer
   cell->buckets[bucket].add(1, certain);
 }
 
-bool is_cell_within(const waitlab_io_cell& cell, const CellBounds& bounds) {
-  return bounds.operations.hold(cell.operation_count) &&
-         std::ranges::equal(bounds.buckets, cell.buckets, &Bounds::hold);
+// These two return what is wrong, or nothing.
+std::string compare_cell(const waitlab_io_cell& cell, const CellBounds& bounds) {
+  if (!bounds.operations.hold(cell.operation_count)) {
+    return "has the operations of " + describe(cell.kind) + " at " +
+           bounds.operations.against(cell.operation_count);
+  }
+  for (size_t i = 0; i < WAITLAB_BUCKET_COUNT; ++i) {
+    if (bounds.buckets[i].hold(cell.buckets[i])) continue;
+    return "has bucket " + std::to_string(i) + " of " + describe(cell.kind) + " at " +
+           bounds.buckets[i].against(cell.buckets[i]);
+  }
+  return "";
 }
 
-bool matches(const visit::Io& got, std::vector<CellBounds> expected) {
+std::string compare_cells(const visit::Io& got, std::vector<CellBounds> expected) {
   std::erase_if(expected,
                 [&](const CellBounds& it) { return it.backend_type != got.backend_type; });
   for (const waitlab_io_cell& cell : got.cells) {
-    if (!is_timed_io(got.backend_type, cell.kind)) return false;
+    if (!is_timed_io(got.backend_type, cell.kind)) {
+      return "has a cell for " + describe(cell.kind) + ", which is never timed";
+    }
     const auto found = std::ranges::find(expected, io_code(cell.kind), &CellBounds::io);
-    if (!is_cell_within(cell, found == expected.end() ? CellBounds() : *found)) return false;
+    std::string wrong = compare_cell(cell, found == expected.end() ? CellBounds() : *found);
+    if (!wrong.empty()) return wrong;
     if (found != expected.end()) expected.erase(found);
   }
-  return std::ranges::all_of(
-      expected, [](const CellBounds& left_out) { return is_cell_within({}, left_out); });
+  for (const CellBounds& left_out : expected) {
+    std::string wrong = compare_cell({io_kind(left_out.io)}, left_out);
+    if (!wrong.empty()) return wrong;
+  }
+  return "";
 }
 
 class SampleLedger {
@@ -59,8 +75,7 @@ class SampleLedger {
     processes_.resize(evidence.slots.size());
     for (const Call* call : evidence.other_calls) follow(*call);
     return evidence.each_visit<visit::Io>("no histogram was read", [&](auto& visit, auto& got) {
-      return std::string(
-          matches(got, bounds_for(evidence, visit)) ? "" : "has lost, gained or moved a sample");
+      return compare_cells(got, bounds_for(evidence, visit));
     });
   }
 

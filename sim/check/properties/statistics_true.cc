@@ -5,6 +5,12 @@
 namespace waitlab::sim {
 namespace {
 
+const auto kBucketNames = [] {
+  std::array<std::string, WAITLAB_BUCKET_COUNT> names;
+  for (size_t i = 0; i < names.size(); ++i) names[i] = "bucket " + std::to_string(i);
+  return names;
+}();
+
 // Returns what is wrong, or nothing.
 std::string compare(const EventCatalog& events, const visit::Statistics& got, const Tally& tally) {
   std::string wrong;
@@ -21,7 +27,7 @@ std::string compare(const EventCatalog& events, const visit::Statistics& got, co
     expect(counts->total_ns, row.total_ns, "the total", row.event);
     expect(counts->max_ns, row.max_ns, "the maximum", row.event);
     for (size_t bucket = 0; bucket < WAITLAB_BUCKET_COUNT; ++bucket) {
-      expect(counts->buckets[bucket], row.buckets[bucket], "a bucket", row.event);
+      expect(counts->buckets[bucket], row.buckets[bucket], kBucketNames[bucket].c_str(), row.event);
     }
   }
   for (const Counts& counts : tally.rows) {

@@ -88,6 +88,25 @@ std::vector<Baseline> baselines_for(const Evidence& evidence, const Visit& visit
   return baselines;
 }
 
+// For a message: a row's field that is wrong at every instant, if no reset can have changed it.
+std::string total_out_of_range(const Evidence& evidence, const Visit& visit,
+                               const visit::Totals& got) {
+  if (baselines_for(evidence, visit).back().reset != nullptr) return "";
+  const WaitList& list = evidence.slots[visit.slot].lifetime;
+  const Tally tally = list.tally(list.earlier, 0, list.due_for(visit, visit.slot),
+                                 list.born_before(visit.in_slot().returned));
+  for (const Counts& due : tally.rows) {
+    const auto row = std::ranges::find(got.rows, due.event, &waitlab_event_total::event);
+    const waitlab_total total = row != got.rows.end() ? row->total : waitlab_total{};
+    if (is_within(total, due)) continue;
+    return ": " + evidence.scenario.events.label_of(due.event) +
+           (due.calls.hold(total.calls)
+                ? " has the total at " + due.total_ns.against(total.total_ns)
+                : " has the calls at " + due.calls.against(total.calls));
+  }
+  return "";
+}
+
 Verdict check_totals_true(const Evidence& evidence) {
   return evidence.each_visit<visit::Totals>(
       "no totals were read", [&](const Visit& visit, auto& got) {
@@ -101,7 +120,8 @@ Verdict check_totals_true(const Evidence& evidence) {
             return Verdict::held();
           }
         }
-        return Verdict::violated("has lifetime totals that were true at no instant");
+        return Verdict::violated("has lifetime totals that were true at no instant" +
+                                 total_out_of_range(evidence, visit, got));
       });
 }
 

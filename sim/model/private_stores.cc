@@ -1,0 +1,47 @@
+#include "sim/model/private_stores.h"
+
+#include <utility>
+
+#include "sim/engine/happens_before.h"
+
+namespace waitlab::sim {
+
+bool is_compiler_barrier(const Operation& operation) {
+  using enum Operation::Kind;
+  if (operation.is_on_word()) return operation.kind != kLoad && releases(operation.order);
+  if (operation.kind == kFence) return operation.order != Order::kRelaxed;
+  // The clock may be one instruction.
+  return operation.kind != kPlainRead && operation.kind != kPlainWrite &&
+         operation.kind != kReadClock;
+}
+
+PrivateStores::PrivateStores(std::span<std::byte> state)
+    : state_(reinterpret_cast<Word*>(state.data()), state.size() / sizeof(Word)) {
+  begin_call();
+  pass_barrier();
+}
+
+bool PrivateStores::can_move(Move move) const {
+  if (std::ranges::equal(state_, at_barrier_)) return false;
+  bool has_late = false;
+  bool has_early = false;
+  for (size_t index = 0; index < state_.size(); ++index) {
+    if (state_[index] != at_barrier_[index]) (is_late(index, move) ? has_late : has_early) = true;
+  }
+  return has_late && (move == Move::kSink || has_early);
+}
+
+void PrivateStores::hold_back(Move move) {
+  late_.clear();
+  for (size_t index = 0; index < state_.size(); ++index) {
+    if (!is_late(index, move)) continue;
+    late_.push_back({index, std::exchange(state_[index], at_barrier_[index])});
+  }
+}
+
+void PrivateStores::let_go() {
+  for (const LateStore& store : late_) state_[store.index] = store.value;
+  pass_barrier();
+}
+
+}  // namespace waitlab::sim

@@ -21,7 +21,7 @@ test:
 	@scripts/packages.sh build test
 	cmake --preset default
 	cmake --build build
-	ctest --test-dir build --output-on-failure --no-tests=error -j$(JOBS) \
+	ctest --test-dir build --output-on-failure --no-tests=error --timeout 600 -j$(JOBS) \
 	  $(if $(SLOW),,-E '^Ten/.*/[1-9]$$|every_variant')
 
 lint:

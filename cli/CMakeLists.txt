@@ -4,7 +4,8 @@ target_link_libraries(waitlab_files PUBLIC waitlab_trace PRIVATE absl::cleanup Z
 
 waitlab_library(waitlab_server_client server_connection.cc server_recording.cc)
 target_link_libraries(waitlab_server_client PUBLIC waitlab_trace
-                      PRIVATE absl::strings PostgreSQL::PostgreSQL)
+                      PRIVATE absl::strings ${CMAKE_DL_LIBS})
+target_include_directories(waitlab_server_client SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIRS})
 
 file(GLOB commands CONFIGURE_DEPENDS *_command.cc)
 waitlab_executable(waitlab ${commands} campaign_flags.cc failures.cc flags.cc foreign_code.cc main.cc)

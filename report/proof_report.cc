@@ -15,7 +15,8 @@ constexpr std::array kProofVerdictNames = {"proved", "violated", "incomplete"};
 constexpr std::array kCommonAssumptions = {
     "the subject reaches shared memory only through the test-bed, and keeps no mutable globals",
     "each process has a clock of its own, which moves only as that process waits or sleeps",
-    "each reader is checked alone against the clock: at every moment at which it could have read"};
+    "a process that finds a lock taken times one wait for it, and none if it captures nothing",
+    "no violation depends on just when two different processes each made a read"};
 
 struct PropertyLists {
   Cells held;
@@ -111,7 +112,7 @@ std::vector<std::string> assumptions_of(const sim::Scenario& scenario, const wai
   for (sim::FaultId id = 0; id < sim::kModelFaultCount && faults_max != 0; ++id) {
     if ((settings.faults >> id & 1) == 0) continue;
     const bool is_move = id == sim::fault_named("sink") || id == sim::fault_named("hoist");
-    if (is_move && !traits.has_movable_stores) continue;
+    if (is_move && traits.movable_size == 0) continue;
     faults.emplace_back(sim::kFaults[id].name);
     moves_stores |= is_move;
   }

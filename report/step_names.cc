@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 
+#include "hooks/trace/input_error.h"
 #include "sim/live/build/symboliser.h"
 
 namespace waitlab::report {
@@ -42,6 +43,12 @@ size_t expression_length(Iterator text, Iterator end, std::string_view openers,
     depth += openers.find(*text) != openers.npos ? 1 : closers.find(*text) != closers.npos ? -1 : 0;
   }
   return length;
+}
+
+std::vector<sim::live::SourcePlace> places_of(const char* object, uintptr_t offset) try {
+  return sim::live::Symboliser(object).frames(offset);
+} catch (const InputError&) {
+  return {{}};  // The kernel's own code has no file.
 }
 
 std::string without_ampersand(std::string_view name) {
@@ -104,7 +111,7 @@ std::vector<std::string> describe_stack(std::span<void* const> frames) {
     }
     const uintptr_t offset = uintptr_t(frames[i]) - uintptr_t(object.dli_fbase) - (i == 0 ? 0 : 1);
     for (const sim::live::SourcePlace& place :
-         sim::live::Symboliser(object.dli_fname).frames(offset)) {
+         places_of(object.dli_fname, offset)) {
       const std::string where = place.line != 0 ? absl::StrCat(" at ", place.file, ":", place.line)
                                                 : absl::StrCat(" in ", object.dli_fname);
       lines.push_back(

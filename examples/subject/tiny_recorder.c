@@ -192,6 +192,7 @@ const waitlab_subject* waitlab_get_subject(void) {
       .start_wait = start_wait,
       .end_wait = end_wait,
       .read_trace = read_trace,
+      .traits = {.batch_size = 1},
   };
   return &subject;
 }

@@ -6,5 +6,5 @@ waitlab_test(proof_test SOURCES loops_test.cc proofs_test.cc rc11_test.cc
 
 file(GLOB proofs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/corpus ${PROJECT_SOURCE_DIR}/corpus/proofs/*.scn)
 foreach(proof IN LISTS proofs)
-  add_test(NAME corpus/${proof}.proved COMMAND waitlab prove --jobs 1 ${PROJECT_SOURCE_DIR}/corpus/${proof})
+  add_test(NAME corpus/${proof}.proved COMMAND waitlab prove --jobs 1 --time 120s ${PROJECT_SOURCE_DIR}/corpus/${proof})
 endforeach()

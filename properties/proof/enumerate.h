@@ -16,9 +16,13 @@ struct Enumeration {
 
 // Gives each thread of a run the same 64 zeroed bytes.
 inline void run_threads(Strategy& strategy, uint32_t thread_count, bool is_causal,
-                        const std::function<void(ThreadId, uint64_t* memory)>& body, bool is_weak = true) {
+                        const std::function<void(ThreadId, uint64_t* memory)>& body,
+                        bool is_weak = true) {
   Engine& engine = Engine::instance();
-  engine.reset({.strategy = &strategy, .thread_count = thread_count, .weak_memory = is_weak, .is_causal = is_causal});
+  engine.reset({.strategy = &strategy,
+                .thread_count = thread_count,
+                .weak_memory = is_weak,
+                .is_causal = is_causal});
   open_seam({});
   auto* memory = static_cast<uint64_t*>(engine.allocate(64, {}));
   for (ThreadId id = 0; id < thread_count; ++id) engine.spawn(id, 0, [&, id] { body(id, memory); });
@@ -39,7 +43,7 @@ inline Enumeration enumerate(uint32_t thread_count, const std::function<void(Str
     if (enumerator.ending() != Enumerator::Ending::kComplete) return ++counts.stuck_count, counts;
     ++counts.execution_count;
     take(enumerator.execution());
-  } while (advance(path, 0));
+  } while (next_path(path, 0));
   return counts;
 }
 

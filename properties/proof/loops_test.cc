@@ -20,7 +20,8 @@ Results results_of(uint32_t thread_count, const std::function<void(ThreadId, uin
   uint64_t* words = nullptr;
   const auto noting_body = [&](ThreadId id, uint64_t* memory) { body(id, words = memory); };
   results.counts = enumerate(
-      thread_count, [&](Strategy& it) { run_threads(it, thread_count, true, noting_body, is_weak); },
+      thread_count,
+      [&](Strategy& it) { run_threads(it, thread_count, true, noting_body, is_weak); },
       [&](const Execution&) { results.values.insert(words[1]); });
   return results;
 }
@@ -47,7 +48,9 @@ TEST(Loops, ASpinlockIsProvedAndAWeakOneIsRefuted) {
 TEST(Loops, AWeakCompareExchangeIsRetriedUntilItSucceeds) {
   const Results results = results_of(2, [](ThreadId, uint64_t* memory) {
     uint64_t seen = 0;
-    while (!waitlab_compare_exchange_explicit(&memory[1], &seen, seen + 1, true, WAITLAB_RELAXED, WAITLAB_RELAXED)) continue;
+    while (!waitlab_compare_exchange_explicit(&memory[1], &seen, seen + 1, true, WAITLAB_RELAXED,
+                                              WAITLAB_RELAXED))
+      continue;
   });
   EXPECT_EQ(results.counts.stuck_count, 0U);
   EXPECT_EQ(results.values, std::set<uint64_t>{2});
@@ -66,7 +69,8 @@ TEST(Loops, ALoopThatCountsItsTriesIsFollowedToItsEnd) {
 TEST(Loops, ASpinThatSomeExecutionNeverLeavesIsAHang) {
   const auto wait_for = [](uint64_t wanted) {
     return results_of(2, [=](ThreadId id, uint64_t* memory) {
-      for (uint64_t value = 1; id == 1 && value <= 2; ++value) waitlab_store(&memory[0], value, WAITLAB_RELAXED);
+      for (uint64_t value = 1; id == 1 && value <= 2; ++value)
+        waitlab_store(&memory[0], value, WAITLAB_RELAXED);
       while (id == 0 && waitlab_load(&memory[0], WAITLAB_RELAXED) != wanted) continue;
     });
   };
@@ -77,10 +81,12 @@ TEST(Loops, ASpinThatSomeExecutionNeverLeavesIsAHang) {
 
 TEST(Locks, EachOrderOfHoldersIsOneExecutionAndReadersCommute) {
   const auto hold = [](uint32_t exclusive_count) {
-    return results_of(3, [=](ThreadId id, uint64_t* /*memory*/) {
-      waitlab_lock(0, id < exclusive_count);
-      waitlab_unlock(0);
-    }).counts.execution_count;
+    return results_of(3,
+                      [=](ThreadId id, uint64_t* /*memory*/) {
+                        waitlab_lock(0, id < exclusive_count);
+                        waitlab_unlock(0);
+                      })
+        .counts.execution_count;
   };
   EXPECT_EQ(hold(3), 6U);
   EXPECT_EQ(hold(1), 4U);  // Each reader comes before the writer, or after.

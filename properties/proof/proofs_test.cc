@@ -39,7 +39,9 @@ class NotingHost final : public Host {
  public:
   [[nodiscard]] uint32_t features() const override { return model_host().features(); }
   [[nodiscard]] bool survives_subject() const override { return false; }
-  [[nodiscard]] Scenario generate(Choices& /*choices*/, Focus /*focus*/) const override { return {}; }
+  [[nodiscard]] Scenario generate(Choices& /*choices*/, Focus /*focus*/) const override {
+    return {};
+  }
   Run play(const Scenario& scenario, const PlayOptions& options) override {
     Run run = model_host().play(scenario, options);
     if (!Engine::instance().was_stopped()) outcomes.insert(outcome_of(scenario, run.history));
@@ -50,10 +52,12 @@ class NotingHost final : public Host {
 };
 
 constexpr const char* kSmallScenarios[] = {
-    "ring 1\ncapture off\nprocess w\n capture trace\n wait IO:DataFileRead 1ms\nprocess r\n read-trace w",
+    "ring 1\ncapture off\nprocess w\n capture trace\n wait IO:DataFileRead 1ms\nprocess r\n "
+    "read-trace w",
     "capture off\nprocess w\n capture stats\n mark commit\nprocess r\n read-totals w",
     "capture off\nprocess w\n capture stats\n wait IO:DataFileRead 1ms\nprocess r\n reset w",
-    "capture off\nprocess a\n io relation/normal/read 1ms operations 1\n flush-io\nprocess r\n read-io a",
+    "capture off\nprocess a\n io relation/normal/read 1ms operations 1\n flush-io\nprocess r\n "
+    "read-io a",
     "faults kill\ncapture off\nprocess w\n capture trace\n exit\nprocess r\n read-trace w"};
 
 TEST(Reduction, ReachesTheOutcomesOfTheSearchWithoutIt) {
@@ -61,9 +65,13 @@ TEST(Reduction, ReachesTheOutcomesOfTheSearchWithoutIt) {
     Scenario scenario = parse_scenario(text, "");
     scenario.settings.causal_order = 1;
     NotingHost reduced;
-    const Enumeration counts = enumerate(2, [&](Strategy& it) { reduced.play(scenario, {.strategy = &it}); }, [](auto&) {});
+    const Enumeration counts = enumerate(
+        2, [&](Strategy& it) { reduced.play(scenario, {.strategy = &it}); }, [](auto&) {});
     NotingHost whole;
-    const Trial trial = run_trial(Choices(0), {.host = &whole, .scenario = &scenario, .search = Search::kExhaustive, .bounds = {.preemptions = 2}});
+    const Trial trial = run_trial(Choices(0), {.host = &whole,
+                                               .scenario = &scenario,
+                                               .search = Search::kExhaustive,
+                                               .bounds = {.preemptions = 2}});
     EXPECT_TRUE(trial.exhausted) << text;
     EXPECT_GT(whole.outcomes.size(), 1U) << text;
     EXPECT_EQ(reduced.outcomes, whole.outcomes) << text;
@@ -77,14 +85,19 @@ TEST(Reduction, GivesTheVerdictsOfTheSearchWithoutIt) {
   for (const char* text : std::span(kSmallScenarios).first(2)) {
     Scenario scenario = parse_scenario(text, "");
     scenario.settings.causal_order = 1;
-    const TrialOptions options = {.host = &model_host(), .scenario = &scenario, .search = Search::kExhaustive, .bounds = {.preemptions = 1}};
+    const TrialOptions options = {.host = &model_host(),
+                                  .scenario = &scenario,
+                                  .search = Search::kExhaustive,
+                                  .bounds = {.preemptions = 1}};
     const Proof proof = prove({}, options);
     ASSERT_EQ(proof.verdict, Proof::Verdict::kProved) << text;
     for (const Need& need : find_needs({}, {&options, 1}, {&proof, 1})) {
       TrialOptions weakened = options;
       weakened.weakening = &need.weakening;
       const bool fails = run_trial(Choices(0), weakened).failure.has_value();
-      EXPECT_EQ(need.verdict == Proof::Verdict::kViolated, fails) << need.weakening.site.text() << " in\n" << text;
+      EXPECT_EQ(need.verdict == Proof::Verdict::kViolated, fails)
+          << need.weakening.site.text() << " in\n"
+          << text;
       violated_count += fails ? 1 : 0;
     }
   }
@@ -95,14 +108,16 @@ TEST(Reduction, GivesTheVerdictsOfTheSearchWithoutIt) {
 TEST(Reduction, FindsAReadThatIsMerelyTooOld) {
   waitlab_subject subject = load_subject("");
   static const auto read_trace = subject.read_trace;
-  subject.read_trace = [](void* shared, uint32_t slot, waitlab_cursor from, waitlab_trace_read* out) {
+  subject.read_trace = [](void* shared, uint32_t slot, waitlab_cursor from,
+                          waitlab_trace_read* out) {
     const waitlab_result result = read_trace(shared, slot, from, out);
     if (result == WAITLAB_OK && out->record_count == 1) out->record_count = out->next.position = 0;
     return result;
   };
   ModelHost host(subject);
-  for (const char* text : {"process w\n wait IO:DataFileRead 1ms times 3\nprocess r\n read-trace w",
-                           "process r\n read-trace w\nprocess w\n wait IO:DataFileRead 1ms times 3"}) {
+  for (const char* text :
+       {"process w\n wait IO:DataFileRead 1ms times 3\nprocess r\n read-trace w",
+        "process r\n read-trace w\nprocess w\n wait IO:DataFileRead 1ms times 3"}) {
     const Scenario scenario = parse_scenario(text, "");
     const Proof proof = prove({}, {.host = &host, .scenario = &scenario});
     ASSERT_TRUE(proof.failure) << text;
@@ -118,7 +133,7 @@ Scenario corpus_proof(const std::string& name) {
 }
 
 TEST(Proofs, AreTheSameWithAnyJobs) {
-  const Scenario scenario = corpus_proof("totals");
+  const Scenario scenario = corpus_proof("totals-reset");
   const Proof alone = prove({}, {.host = &model_host(), .scenario = &scenario});
   const Proof shared = prove({.job_count = 3}, {.host = &model_host(), .scenario = &scenario});
   EXPECT_EQ(alone.verdict, Proof::Verdict::kProved);
@@ -127,10 +142,12 @@ TEST(Proofs, AreTheSameWithAnyJobs) {
 }
 
 // The place of the first line of a header of the recorder that has this text.
-Weakening weakening_at(const char* file, const std::string& text, Operation::Kind kind, Order from) {
+Weakening weakening_at(const char* file, const std::string& text, Operation::Kind kind,
+                       Order from) {
   std::ifstream source(std::string(WAITLAB_CORPUS_DIR "/../") + file);
   int number = 1;
-  for (std::string line; std::getline(source, line) && line.find(text) == std::string::npos;) ++number;
+  for (std::string line; std::getline(source, line) && line.find(text) == std::string::npos;)
+    ++number;
   EXPECT_TRUE(source) << file << " no longer has " << text;
   return {{file, number}, kind, from, Order::kRelaxed};
 }
@@ -139,15 +156,24 @@ TEST(Proofs, EachRefutesTheLossOfAnOrder) {
   using enum Operation::Kind;
   const std::pair<const char*, Weakening> mutants[] = {
       {"ring", weakening_at("hooks/record/ring.h", "platform::fence(", kFence, Order::kRelease)},
-      {"ring-two-readers", weakening_at("hooks/record/ring.cc", "platform::fence(", kFence, Order::kAcquire)},
-      {"statistics-reset", weakening_at("hooks/record/statistics.cc", "row_count_.store(lookup", kStore, Order::kRelease)},
-      {"statistics-reuse", weakening_at("hooks/record/statistics.cc", "fetch_add(1, std::memory_order_release", kAdd, Order::kRelease)},
-      {"totals", weakening_at("hooks/record/sequence_lock.h", "platform::fence(", kFence, Order::kRelease)},
-      {"signals", weakening_at("hooks/record/wait_point.h", "// A handler sees", kSignalFence, Order::kRelaxed)},
-      {"signals", weakening_at("hooks/record/wait_point.h", "// and sees", kSignalFence, Order::kRelaxed)}};
+      {"ring-two-readers",
+       weakening_at("hooks/record/ring.cc", "platform::fence(", kFence, Order::kAcquire)},
+      {"statistics-reset", weakening_at("hooks/record/statistics.cc", "row_count_.store(lookup",
+                                        kStore, Order::kRelease)},
+      {"statistics-reuse",
+       weakening_at("hooks/record/statistics.cc", "fetch_add(1, std::memory_order_release", kAdd,
+                    Order::kRelease)},
+      {"totals",
+       weakening_at("hooks/record/sequence_lock.h", "platform::fence(", kFence, Order::kRelease)},
+      {"signals", weakening_at("hooks/record/wait_point.h", "// A handler sees", kSignalFence,
+                               Order::kRelaxed)},
+      {"signals",
+       weakening_at("hooks/record/wait_point.h", "// and sees", kSignalFence, Order::kRelaxed)}};
   for (const auto& [name, weakening] : mutants) {
     const Scenario scenario = corpus_proof(name);
-    EXPECT_EQ(prove({}, {.host = &model_host(), .scenario = &scenario, .weakening = &weakening}).verdict, Proof::Verdict::kViolated)
+    EXPECT_EQ(
+        prove({}, {.host = &model_host(), .scenario = &scenario, .weakening = &weakening}).verdict,
+        Proof::Verdict::kViolated)
         << name << " without " << weakening.site.text();
   }
 }
@@ -164,10 +190,12 @@ TEST(Proofs, RefuteAFlushThatGivesUpItsSamplesAndAHookThatForgetsErrno) {
     waitlab_signal_fence();
   };
   ModelHost host(careless);
-  for (const auto& [name, property] : {std::pair("io-flush", "samples-conserved"), {"signals", "errno-preserved"}}) {
+  for (const auto& [name, property] :
+       {std::pair("io-flush", "samples-conserved"), {"signals", "errno-preserved"}}) {
     const Scenario scenario = corpus_proof(name);
     const auto counts = [wanted = property](const std::string& it) { return it == wanted; };
-    EXPECT_TRUE(prove({}, {.host = &host, .scenario = &scenario, .counts = counts}).failure) << name;
+    EXPECT_TRUE(prove({}, {.host = &host, .scenario = &scenario, .counts = counts}).failure)
+        << name;
   }
 }
 
@@ -180,7 +208,8 @@ class TimedProcess final : public Caller {
   uint64_t run() {
     record::Collector* collector = record::Collector::create({1, 4, 1, 2, 0});
     const waitlab_server_state server{};
-    record::Recorder& recorder = *new (&state_.recorder) record::Recorder(*collector, {0, {1, 1}, 1, &wait_word_, &server});
+    record::Recorder& recorder =
+        *new (&state_.recorder) record::Recorder(*collector, {0, {1, 1}, 1, &wait_word_, &server});
     recorder.set_level(WAITLAB_TRACE);
     recorder.safe_point();
     *state_.timer.server_word() = 0x0A000001;
@@ -196,7 +225,7 @@ class TimedProcess final : public Caller {
 
  private:
   struct State {
-    State() {}  // NOLINT(modernize-use-equals-default): the union has no default.
+    State() {}   // NOLINT(modernize-use-equals-default): the union has no default.
     ~State() {}  // NOLINT(modernize-use-equals-default)
     record::CallTimer timer;
     union {
@@ -228,6 +257,7 @@ class TimedProcess final : public Caller {
   int64_t read_clock(const Operation& /*operation*/) override { return ++now_ns_; }
   bool may_allocate(const Operation& /*operation*/) override { return true; }
   void leave_fast_path(std::string_view /*what*/, Site /*site*/) override {}
+  [[nodiscard]] bool is_in_hook() const override { return true; }
   [[nodiscard]] bool times_lock_waits() const override { return false; }
   void wait_for_lock(uint32_t /*id*/) override {}
   void subject_raised(const char* /*message*/, Site /*site*/) override {}
@@ -254,7 +284,8 @@ std::set<uint64_t> wait_counts_with(const Weakening* weakening) {
 TEST(CallTimer, NeedsBothItsSignalFencesToKeepAWaitWhole) {
   EXPECT_EQ(wait_counts_with(nullptr), std::set<uint64_t>{1});
   for (const char* fence : {"sees the flag before", "sees the flag until"}) {
-    const Weakening weakening = weakening_at("hooks/record/call_timer.h", fence, Operation::Kind::kSignalFence, Order::kRelaxed);
+    const Weakening weakening = weakening_at("hooks/record/call_timer.h", fence,
+                                             Operation::Kind::kSignalFence, Order::kRelaxed);
     EXPECT_NE(wait_counts_with(&weakening), std::set<uint64_t>{1}) << fence;
   }
 }

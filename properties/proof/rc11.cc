@@ -32,7 +32,8 @@ struct Relation {
   Relation operator*(const Relation& other) const {
     Relation made;
     for (size_t a = 0; a < rows.size(); ++a) {
-      for (uint32_t left = rows[a]; left != 0; left &= left - 1) made.rows[a] |= other.rows[std::countr_zero(left)];
+      for (uint32_t left = rows[a]; left != 0; left &= left - 1)
+        made.rows[a] |= other.rows[std::countr_zero(left)];
     }
     return made;
   }
@@ -65,9 +66,11 @@ struct Event {
 
 class Candidates {
  public:
-  Candidates(std::vector<Event> events, std::set<std::string>& found) : events_(std::move(events)), found_(found) {
+  Candidates(std::vector<Event> events, std::set<std::string>& found)
+      : events_(std::move(events)), found_(found) {
     for (size_t i = 0; i < events_.size(); ++i) {
-      if (events_[i].kind == Event::kWrite) orders_.at(events_[i].instruction->word).push_back(int(i));
+      if (events_[i].kind == Event::kWrite)
+        orders_.at(events_[i].instruction->word).push_back(int(i));
     }
   }
 
@@ -88,7 +91,9 @@ class Candidates {
   }
 
  private:
-  [[nodiscard]] int value_of(int write) const { return write < 0 ? 0 : events_[write].instruction->value; }
+  [[nodiscard]] int value_of(int write) const {
+    return write < 0 ? 0 : events_[write].instruction->value;
+  }
   [[nodiscard]] int place_of(size_t index) const {
     const Event& it = events_[index];
     return it.kind == Event::kWrite ? it.place : it.source < 0 ? 0 : events_[it.source].place;
@@ -100,7 +105,9 @@ class Candidates {
     do {
       for (size_t i = 0; i < order.size(); ++i) events_[order[i]].place = int(i) + 1;
       // Atomicity: an update's write comes directly after what its read, the event before, read.
-      const auto is_atomic = [&](int write) { return !events_[write].is_update || place_of(write) == place_of(write - 1) + 1; };
+      const auto is_atomic = [&](int write) {
+        return !events_[write].is_update || place_of(write) == place_of(write - 1) + 1;
+      };
       if (std::all_of(order.begin(), order.end(), is_atomic)) choose_order(word + 1);
     } while (std::next_permutation(order.begin(), order.end()));
   }
@@ -121,26 +128,35 @@ class Candidates {
   [[nodiscard]] bool is_consistent() const {
     const std::vector<Event>& e = events_;
     const auto pairs = [&](auto holds) { return Relation::where(e.size(), holds); };
-    const auto those = [&](auto holds) { return pairs([&](size_t a, size_t b) { return a == b && holds(e[a]); }); };
-    const auto share_word = [&](size_t a, size_t b) {
-      return e[a].kind != Event::kFence && e[b].kind != Event::kFence && e[a].instruction->word == e[b].instruction->word;
+    const auto those = [&](auto holds) {
+      return pairs([&](size_t a, size_t b) { return a == b && holds(e[a]); });
     };
-    const Relation po = pairs([&](size_t a, size_t b) { return e[a].thread == e[b].thread && a < b; });
-    const Relation rf = pairs([&](size_t a, size_t b) { return e[b].kind == Event::kRead && e[b].source == int(a); });
+    const auto share_word = [&](size_t a, size_t b) {
+      return e[a].kind != Event::kFence && e[b].kind != Event::kFence &&
+             e[a].instruction->word == e[b].instruction->word;
+    };
+    const Relation po =
+        pairs([&](size_t a, size_t b) { return e[a].thread == e[b].thread && a < b; });
+    const Relation rf = pairs(
+        [&](size_t a, size_t b) { return e[b].kind == Event::kRead && e[b].source == int(a); });
     if (!(po | rf).plus().is_irreflexive()) return false;
 
     const Relation mo_fr = pairs([&](size_t a, size_t b) {
       return share_word(a, b) && e[b].kind == Event::kWrite && place_of(a) < place_of(b);
     });
     const Relation eco = (rf | mo_fr).plus();
-    const Relation rmw = pairs([&](size_t a, size_t b) { return e[a].kind == Event::kRead && e[a].is_update && b == a + 1; });
+    const Relation rmw = pairs([&](size_t a, size_t b) {
+      return e[a].kind == Event::kRead && e[a].is_update && b == a + 1;
+    });
     const Relation id = those([](auto&) { return true; });
     const Relation fence = those([](auto& it) { return it.kind == Event::kFence; });
-    const Relation release = those([](auto& it) { return it.kind != Event::kRead && it.mode >= Mode::kRelease; });
+    const Relation release =
+        those([](auto& it) { return it.kind != Event::kRead && it.mode >= Mode::kRelease; });
     const Relation acquire = those([](auto& it) {
       return it.kind != Event::kWrite && it.mode != Mode::kRelaxed && it.mode != Mode::kRelease;
     });
-    const Relation sw = release * (id | fence * po) * (id | (rf * rmw).plus()) * rf * (id | po * fence) * acquire;
+    const Relation sw =
+        release * (id | fence * po) * (id | (rf * rmw).plus()) * rf * (id | po * fence) * acquire;
     const Relation hb = (po | sw).plus();
     if (!(hb * (id | eco)).is_irreflexive()) return false;
 
@@ -169,8 +185,11 @@ std::vector<Event> events_of(const Program& program, uint32_t successes) {
     for (const Instruction& it : program[thread]) {
       const bool is_update = it.kind == kExchange || (is_cas(it) && (successes & 1) != 0);
       if (is_cas(it)) successes >>= 1;
-      const Event::Kind first = it.kind == kFence ? Event::kFence : it.kind == kStore ? Event::kWrite : Event::kRead;
-      events.push_back({first, thread, &it, is_cas(it) && !is_update ? it.mode_on_failure : it.mode, is_update});
+      const Event::Kind first = it.kind == kFence   ? Event::kFence
+                                : it.kind == kStore ? Event::kWrite
+                                                    : Event::kRead;
+      events.push_back(
+          {first, thread, &it, is_cas(it) && !is_update ? it.mode_on_failure : it.mode, is_update});
       if (is_update) events.push_back({Event::kWrite, thread, &it, it.mode, true});
     }
   }
@@ -179,7 +198,8 @@ std::vector<Event> events_of(const Program& program, uint32_t successes) {
 
 }  // namespace
 
-std::string execution_text(const std::vector<int>& reads, const std::vector<std::vector<int>>& stores) {
+std::string execution_text(const std::vector<int>& reads,
+                           const std::vector<std::vector<int>>& stores) {
   std::string text = "reads";
   for (const int value : reads) text.append(" ").append(std::to_string(value));
   text += " stores";
@@ -191,8 +211,9 @@ std::string execution_text(const std::vector<int>& reads, const std::vector<std:
 }
 
 std::set<std::string> executions_of(const Program& program) {
-  ptrdiff_t cas_count = 0;
-  for (const std::vector<Instruction>& thread : program) cas_count += std::count_if(thread.begin(), thread.end(), is_cas);
+  std::ptrdiff_t cas_count = 0;
+  for (const std::vector<Instruction>& thread : program)
+    cas_count += std::count_if(thread.begin(), thread.end(), is_cas);
   std::set<std::string> found;
   for (uint32_t successes = 0; successes < 1U << cas_count; ++successes) {
     Candidates(events_of(program, successes), found).choose_sources(0);

@@ -27,6 +27,7 @@ inline constexpr int kWordCount = 3;
 // Each as "reads 0 3 stores 1 3 | 2 |": what each instruction read, thread by thread, and then
 // each word's stores in order.
 std::set<std::string> executions_of(const Program& program);
-std::string execution_text(const std::vector<int>& reads, const std::vector<std::vector<int>>& stores);
+std::string execution_text(const std::vector<int>& reads,
+                           const std::vector<std::vector<int>>& stores);
 
 }  // namespace waitlab::rc11

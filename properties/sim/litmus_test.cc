@@ -109,7 +109,7 @@ constexpr Litmus kLitmusTests[] = {
     {"APeekRacesWithAnothersLaterStore", "Kx Wy1 | ?y Wx1", "race", true},
     {"APeekAtOnesOwnWordDoesNotRace", "Wx1 Kx | Rx", "race", false},
     {"APeekAfterAHandOverDoesNotRace", "Wx1 Wy1r | ?ya Kx", "race", false},
-    // A known gap: C++ allows this, and the model does not. A load never sees a later store.
+    // C++ allows this, and RC11 does not: a load never sees a store that depends on its running.
     {"LoadBufferingIsNotModelled", "Rx Wy1 | Ry Wx1", "11", false},
 };
 

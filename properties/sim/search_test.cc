@@ -59,6 +59,13 @@ TEST(Explore, GivesTheSameDigestWithAnyJobsAndInShards) {
             whole);
 }
 
+TEST(Explore, AGuidedSearchGivesTheSameDigestWithAnyJobs) {
+  const ExploreTally alone = explore_cleanly({.last = 5000}, {.search = Search::kGuided});
+  EXPECT_EQ(alone.seed_count, 5000U);
+  EXPECT_EQ(explore_cleanly({.last = 5000, .job_count = 3}, {.search = Search::kGuided}).digest,
+            alone.digest);
+}
+
 TEST(Explore, ReachesEveryProbeAndChecksEveryPropertyThatNeedsNoServer) {
   const ExploreTally tally = explore_cleanly({.last = 30'000, .job_count = 2}, {});
   for (size_t i = 0; i < kProbeNames.size(); ++i) EXPECT_GT(tally.probes[i], 0U) << kProbeNames[i];

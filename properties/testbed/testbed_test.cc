@@ -26,16 +26,19 @@ RC_GTEST_PROP(Properties, ARingThatIsLappedKeepsItsNewestWaits, ()) {
   const auto is_last_of_writer = [](const Read& it) {
     return it.reader.empty() && it.process == "w" && it.kind == Read::Kind::kTrace;
   };
-  const auto last = std::find_if(run.history.reads.begin(), run.history.reads.end(), is_last_of_writer);
+  const auto last =
+      std::find_if(run.history.reads.begin(), run.history.reads.end(), is_last_of_writer);
   RC_ASSERT(last != run.history.reads.end());
   RC_ASSERT(last->lost_count == 3U);
   RC_ASSERT(last->records.at(1).value == run.history.waits.at(4).duration_ns);
 }
 
 TEST(Library, GivesEachWaitItsTrueOwner) {
-  const auto run = Host::model().run({"statement s select\n execute IO:DataFileRead 4ms\nclient c\n query s\n"});
-  EXPECT_THAT(run.history.waits, testing::Contains(testing::AllOf(testing::Field(&Wait::event, "IO:DataFileRead"),
-                                                                  testing::Field(&Wait::owner, "s"))));
+  const auto run =
+      Host::model().run({"statement s select\n execute IO:DataFileRead 4ms\nclient c\n query s\n"});
+  EXPECT_THAT(run.history.waits,
+              testing::Contains(testing::AllOf(testing::Field(&Wait::event, "IO:DataFileRead"),
+                                               testing::Field(&Wait::owner, "s"))));
   EXPECT_THAT(run, testing::Not(Holds("samples-conserved")));
   EXPECT_THAT(run, testing::Not(Violates("samples-conserved")));
 }
@@ -51,7 +54,8 @@ TEST(Library, RunsARealServer) {
   const auto run = host.run(host.schedule({"client c\n sql SELECT 6 * 7, pg_sleep(1)\n"}, 1));
   EXPECT_THAT(run, ViolatesNothing());
   EXPECT_EQ(run.history.answers.at(0).rows.at(0).at(0), "42");
-  EXPECT_THAT(run.history.waits, testing::Contains(testing::Field(&Wait::event, "Timeout:PgSleep")));
+  EXPECT_THAT(run.history.waits,
+              testing::Contains(testing::Field(&Wait::event, "Timeout:PgSleep")));
 }
 
 }  // namespace

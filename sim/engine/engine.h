@@ -6,6 +6,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <array>
 #include <csetjmp>
 
 #include "sim/engine/account.h"

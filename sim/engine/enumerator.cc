@@ -27,7 +27,7 @@ bool commute(const Operation& one, const Operation& other) {
 
 }  // namespace
 
-bool advance(Path& path, size_t fixed_count) {
+bool next_path(Path& path, size_t fixed_count) {
   while (path.size() > fixed_count && path.back().taken + 1 >= path.back().branch_count()) {
     path.pop_back();
   }
@@ -51,7 +51,7 @@ void Enumerator::begin(Path& path) {
     places_[place].uses.clear();
     execution_.stores[place].clear();
   }
-  place_ids_.erase(place_ids_.begin(), place_ids_.end());
+  place_ids_.clear();
   execution_.steps.clear();
   execution_.causes.clear();
   execution_.pasts.clear();
@@ -128,7 +128,7 @@ Fork& Enumerator::fork(uint32_t count) {
 }
 
 uint32_t Enumerator::place_of(const Operation& operation) {
-  const uint32_t place = place_ids_.try_emplace(operation.address, place_ids_.size()).first->second;
+  const uint32_t place = place_ids_.number_of(operation.address);
   if (place == places_.size()) {
     places_.emplace_back();
     execution_.stores.emplace_back();

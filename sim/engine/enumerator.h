@@ -31,7 +31,7 @@ using Path = std::vector<Fork>;
 
 // Moves to the next path that begins with the same `fixed_count` forks. Returns false if none is
 // left.
-bool advance(Path& path, size_t fixed_count);
+bool next_path(Path& path, size_t fixed_count);
 
 class Enumerator final : public Strategy {
  public:
@@ -100,7 +100,7 @@ class Enumerator final : public Strategy {
   Execution execution_;
   std::vector<Thread> threads_;
   ThreadSet started_ = 0;
-  absl::flat_hash_map<uintptr_t, uint32_t> place_ids_;
+  AddressNumbers place_ids_;
   std::vector<Place> places_;
   std::vector<Engine::Outcome> outcomes_;
   Engine::Outcome chosen_{};

@@ -3,8 +3,9 @@
 // That need not be the order in which they ran. Real memory holds the value of the last.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <utility>
 
+#include "sim/engine/address_numbers.h"
 #include "sim/engine/happens_before.h"
 
 namespace waitlab::sim {
@@ -33,16 +34,15 @@ class StoreHistory {
       : order_(order), kept_count_(kept_count) {}
 
   void reset() {
-    // clear() would give the table's memory back.
-    ids_.erase(ids_.begin(), ids_.end());
+    ids_.clear();
     words_.clear();
     stores_.clear();
   }
 
   WordId locate(uintptr_t address) {
-    const auto [entry, is_new] = ids_.try_emplace(address, words_.size());
-    if (is_new) words_.emplace_back();
-    return entry->second;
+    const WordId id = ids_.number_of(address);
+    if (id == words_.size()) words_.emplace_back();
+    return id;
   }
   [[nodiscard]] WordId word_count() const { return static_cast<WordId>(words_.size()); }
   [[nodiscard]] StoreId store_count() const { return static_cast<StoreId>(stores_.size()); }
@@ -92,7 +92,7 @@ class StoreHistory {
 
   HappensBefore& order_;
   const uint32_t kept_count_;
-  absl::flat_hash_map<uintptr_t, WordId> ids_;
+  AddressNumbers ids_;
   std::vector<Word> words_;
   std::vector<Store> stores_;
 };

@@ -18,11 +18,11 @@ const Arena::Block* find_leak(const Arena& arena, std::span<const std::vector<st
       lowest = std::min(lowest, block.address);
     }
   }
-  // Small blocks first: they hold the pointers, and the large ones the data.
-  std::ranges::sort(reached, {}, &Pointers::size);
+  // Next to the first block, which most likely holds the pointers.
   for (const std::vector<std::byte>& state : states) {
-    reached.insert(reached.begin(), Pointers(reinterpret_cast<const uintptr_t*>(state.data()),
-                                             state.size() / sizeof(uintptr_t)));
+    reached.emplace(reached.begin() + (reached.empty() ? 0 : 1),
+                    reinterpret_cast<const uintptr_t*>(state.data()),
+                    state.size() / sizeof(uintptr_t));
   }
   for (size_t next = 0; next < reached.size() && !unreached.empty(); ++next) {
     for (const uintptr_t word : Pointers(reached[next])) {

@@ -23,12 +23,13 @@ PrivateStores::PrivateStores(std::span<std::byte> state)
 
 bool PrivateStores::can_move(Move move) const {
   if (std::ranges::equal(state_, at_barrier_)) return false;
+  if (move == Move::kSink) return true;
   bool has_late = false;
   bool has_early = false;
   for (size_t index = 0; index < state_.size(); ++index) {
     if (state_[index] != at_barrier_[index]) (is_late(index, move) ? has_late : has_early) = true;
   }
-  return has_late && (move == Move::kSink || has_early);
+  return has_late && has_early;
 }
 
 void PrivateStores::hold_back(Move move) {

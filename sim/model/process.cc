@@ -22,9 +22,10 @@ Process::Process(Cluster& the_cluster, Options options)
       options_(options),
       subject_state_((cluster.subject.process_size + 8) / 8 * 8) {
   constexpr FaultSet kMoves = 1U << fault_named("sink") | 1U << fault_named("hoist");
-  if (cluster.subject.traits.has_movable_stores &&
-      (cluster.scenario.settings.faults & kMoves) != 0) {
-    private_stores = PrivateStores(subject_state_);
+  if ((cluster.scenario.settings.faults & kMoves) != 0) {
+    const size_t size =
+        std::min<size_t>(cluster.subject.traits.movable_size, subject_state_.size());
+    private_stores = PrivateStores(std::span(subject_state_).first(size));
   }
   WAITLAB_CHECK(cluster.processes[slot()] == nullptr);
   owner_ = cluster.admit(slot(), options.pid);
@@ -314,9 +315,7 @@ void Process::leave_fast_path(std::string_view what, Site site) {
 // A contended LWLock is a timed wait like any other.
 void Process::wait_for_lock(uint32_t id) {
   if (Call* call = current_call()) call->blocked = true;
-  if (is_in_hook() || (cluster.engine.is_causal() && !times_lock_waits())) {
-    return cluster.engine.wait_for_lock(id);
-  }
+  if (is_in_hook()) return cluster.engine.wait_for_lock(id);
   start_wait(event_code("LWLock", "AddinShmemInit"));
   cluster.engine.wait_for_lock(id);
   end_wait();

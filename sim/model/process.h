@@ -44,7 +44,7 @@ class Process final : public Caller {
   [[nodiscard]] int32_t pid() const { return owner_.pid; }
   [[nodiscard]] waitlab_level level() const { return level_; }
   [[nodiscard]] bool is_mortal() const { return options_.mortal; }
-  [[nodiscard]] bool is_in_hook() const { return timed_depth_ != 0; }
+  [[nodiscard]] bool is_in_hook() const override { return timed_depth_ != 0; }
   [[nodiscard]] bool is_visiting() const { return is_visiting_; }
   [[nodiscard]] Sample sample() const;
   // The innermost. It may move at the next step.

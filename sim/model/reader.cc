@@ -5,8 +5,9 @@
 namespace waitlab::sim {
 namespace {
 
-// How often a reader tries again when a writer is in its way.
-constexpr int kReadAttemptsMax = 3;
+// How often a reader tries when a writer is in its way. In a proof, each try would multiply the
+// executions, and shows no more than a second line of the scenario does.
+int attempts_max(const Cluster& cluster) { return cluster.engine.is_causal() ? 1 : 3; }
 
 }  // namespace
 
@@ -109,7 +110,7 @@ void Reader::read_statistics(uint32_t slot) {
   if (is_own(slot)) process_->flush();
   const waitlab_owner owner = cluster_.tenants[slot].read().owner;
   const auto rows = buffer_of<waitlab_event_statistics>(row_capacity());
-  for (int attempt = 0; owner.pid != 0 && attempt < kReadAttemptsMax; ++attempt) {
+  for (int attempt = 0; owner.pid != 0 && attempt < attempts_max(cluster_); ++attempt) {
     waitlab_statistics_read read = {.rows = rows.data()};
     visit::Statistics* got = visit(slot, visit::Statistics{owner}, [&] {
       return cluster_.subject.read_statistics(cluster_.shared, slot, owner, &read);
@@ -140,7 +141,7 @@ void Reader::read_totals(uint32_t slot) {
   if (!cluster_.has(WAITLAB_HAS_TOTALS)) return;
   if (is_own(slot)) process_->flush();
   const auto rows = buffer_of<waitlab_event_total>(row_capacity());
-  for (int attempt = 0; attempt < kReadAttemptsMax; ++attempt) {
+  for (int attempt = 0; attempt < attempts_max(cluster_); ++attempt) {
     waitlab_totals_read read = {.rows = rows.data()};
     visit::Totals* got = visit(slot, visit::Totals{}, [&] {
       return cluster_.subject.read_totals(cluster_.shared, slot, &read);

@@ -78,7 +78,7 @@ Slice search_slice(Path path, uint64_t schedules_max, const TrialOptions& option
     }
     slice.obstacle = check_execution(enumerator, run, options, slice.trial);
   } while (!slice.trial.failure && slice.obstacle.empty() && slice.schedule_count < schedules_max &&
-           !should_stop() && advance(slice.path, fixed_count));
+           !should_stop() && next_path(slice.path, fixed_count));
   return slice;
 }
 
@@ -155,13 +155,13 @@ class Prover {
       round_.assign(first, tree_.open.end());
       tree_.open.erase(first, tree_.open.end());
       run_round(length, deadline - absl::Now());
+      estimate();
       if (proof_.failure || !proof_.obstacle.empty()) break;
       if (folded_count_ == round_.size() && tree_.open.empty()) break;
       if (!should_stop() && absl::Now() < deadline) continue;
       proof_.obstacle = should_stop() ? "it was interrupted" : "the time ran out";
       break;
     }
-    estimate();
     proof_.verdict = proof_.failure            ? Proof::Verdict::kViolated
                      : proof_.obstacle.empty() ? Proof::Verdict::kProved
                                                : Proof::Verdict::kIncomplete;
@@ -219,12 +219,23 @@ class Prover {
     return has_failed;
   }
 
+  // Each branch is taken to have an equal share of its fork. The easy shares tend to go first, so
+  // what is left is taken to be as dense as the latest work, if that is denser than the whole.
   void estimate() {
     double left = 0;
     for (const OpenTree::Branch& it : tree_.open) left += OpenTree::share_of(it);
     for (size_t i = folded_count_; i < round_.size(); ++i) left += OpenTree::share_of(round_[i]);
-    proof_.share_done = std::max(1 - left, 0.0);
+    const auto done = static_cast<double>(proof_.schedule_count);
+    if (done > 2 * marks_[1].done) marks_ = {marks_[1], {done, left}};
+    const auto density_since = [&](Mark mark) { return (done - mark.done) / std::max(mark.left - left, 1e-12); };
+    const double density = std::max(density_since({}), density_since(marks_[0]));
+    proof_.share_done = done == 0 ? 0 : done / (done + left * density);
   }
+
+  struct Mark {
+    double done = 0;
+    double left = 1;
+  };
 
   const Campaign& campaign_;
   const TrialOptions& options_;
@@ -233,6 +244,7 @@ class Prover {
   std::vector<OpenTree::Branch> round_;
   size_t folded_count_ = 0;  // Of the round.
   absl::Time shown_at_ = absl::Now();
+  std::array<Mark, 2> marks_{};  // The older is from before the latest half of the work.
   Proof proof_;
 };
 

@@ -87,7 +87,7 @@ constexpr waitlab_subject kBuiltIn = {
                                            .timestamp_ns = marker->timestamp_ns,
                                            .value = marker->value});
         },
-    .traits = {.batch_size = 1, .has_movable_stores = true},
+    .traits = {.batch_size = 1, .movable_size = sizeof(Recorder) - sizeof(PendingIo)},
 };
 
 }  // namespace

@@ -157,9 +157,11 @@ int64_t waitlab_now_ns_at(waitlab_site site) {
 
 void waitlab_note_access_at(const void* address, size_t size, bool write, waitlab_site site) {
   const Operation copy = operation(write ? kPlainWrite : kPlainRead, site, address, size);
+  // A lock that is held during a hook is that of the code which a signal interrupted.
+  const bool is_locked = engine().holds_lock() && !(caller() != nullptr && caller()->is_in_hook());
   // One that is out of bounds is reported as any plain access is.
   if (!seam_options.has_racy_copies || !engine().is_searching() ||
-      (write && engine().holds_lock()) || !engine().memory().arena().find(copy.address, size)) {
+      (write && is_locked) || !engine().memory().arena().find(copy.address, size)) {
     return perform(copy);
   }
   racy_copy.finish();
@@ -184,7 +186,9 @@ void waitlab_lock_at(uint32_t id, bool exclusive, waitlab_site site) {
   Operation attempt = on_lock(exclusive ? kLock : kLockShared, site, id);
   attempt.may_fail = caller() != nullptr && caller()->times_lock_waits();
   for (; !try_lock(attempt); attempt.may_fail = false) {
-    caller() != nullptr ? caller()->wait_for_lock(id) : engine().wait_for_lock(id);
+    // In causal order only the first failure shows, so that a proof has no end of them to try.
+    const bool shows = caller() != nullptr && (attempt.may_fail || !engine().is_causal());
+    shows ? caller()->wait_for_lock(id) : engine().wait_for_lock(id);
   }
 }
 

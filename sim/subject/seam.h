@@ -16,6 +16,7 @@ class Caller : public Engine::Observer {
   virtual bool may_allocate(const Operation& operation) = 0;
   // The subject is about to do something that a wait hook must not.
   virtual void leave_fast_path(std::string_view what, Site site) = 0;
+  [[nodiscard]] virtual bool is_in_hook() const = 0;
   // Whether a lock that is found taken makes any difference to the subject.
   [[nodiscard]] virtual bool times_lock_waits() const = 0;
   // Blocks until the lock may be free.

@@ -41,8 +41,9 @@ typedef struct waitlab_traits {
   /* A noted write that holds no lock races with noted reads on purpose, and barriers make that
    * safe. Both then count as relaxed accesses. Each copy must directly follow its note. */
   bool has_racy_copies;
-  /* Process state is not volatile, so only barriers keep a compiler from moving stores to it. */
-  bool has_movable_stores;
+  /* So many bytes at the start of the process state are not volatile, and a signal handler's wait
+   * may use them. Only barriers keep a compiler from moving the stores to those. */
+  uint32_t movable_size;
 } waitlab_traits;
 
 /* `shared` is what create() returned. `process` is process_size zeroed bytes that one process owns.

@@ -1,5 +1,6 @@
 #include "sim/live/runtime/weak_memory.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include "sim/engine/memory_model.h"

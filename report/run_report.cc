@@ -1,5 +1,9 @@
 #include "report/run_report.h"
 
+#include <absl/strings/str_join.h>
+
+#include <map>
+
 #include "report/json.h"
 #include "report/text.h"
 
@@ -190,10 +194,15 @@ void print_json(const DeathReport& report, std::ostream& out) {
 
 void print_text(const sim::Findings& findings, std::ostream& out) {
   using enum sim::Verdict::Outcome;
+  std::map<std::string, Cells> unchecked;  // By reason.
   for (size_t i = 0; i < findings.verdicts.size(); ++i) {
     const auto& [outcome, why] = findings.verdicts[i];
-    if (outcome == kUnchecked)
-      out << "NOT CHECKED " << sim::properties()[i].name << ": " << printable(why) << '\n';
+    if (outcome == kUnchecked) unchecked[why].push_back(sim::properties()[i].name);
+  }
+  for (const auto& [why, names] : unchecked) {
+    const std::string which = names.size() > 4 ? std::to_string(names.size()) + " properties"
+                                               : absl::StrJoin(names, ", ");
+    out << "NOT CHECKED " << which << ": " << printable(why) << '\n';
   }
   const auto count = [&](auto outcome) {
     return std::ranges::count(findings.verdicts, outcome, &sim::Verdict::outcome);

@@ -110,8 +110,7 @@ std::vector<std::string> describe_stack(std::span<void* const> frames) {
       continue;
     }
     const uintptr_t offset = uintptr_t(frames[i]) - uintptr_t(object.dli_fbase) - (i == 0 ? 0 : 1);
-    for (const sim::live::SourcePlace& place :
-         places_of(object.dli_fname, offset)) {
+    for (const sim::live::SourcePlace& place : places_of(object.dli_fname, offset)) {
       const std::string where = place.line != 0 ? absl::StrCat(" at ", place.file, ":", place.line)
                                                 : absl::StrCat(" in ", object.dli_fname);
       lines.push_back(

@@ -1,8 +1,12 @@
 #!/usr/bin/env bash
-# A seed must give the same runs under g++ and clang++, optimised or not.
+# A seed must give the same runs under g++ and clang++, optimised or not. Takes the presets to
+# compare with the default build.
 set -euo pipefail
 shopt -s inherit_errexit
 cd "$(dirname "$0")/.."
+
+presets=("$@")
+(($# != 0)) || presets=(gcc-debug clang-debug clang-release)
 
 digests() {
   "$1" explore --seeds 1..3000 --format json | jq -r .digest
@@ -13,7 +17,7 @@ digests() {
 }
 
 expected=$(digests build/bin/waitlab)
-for preset in gcc-debug clang-debug clang-release; do
+for preset in "${presets[@]}"; do
   cmake --preset "$preset" >/dev/null
   cmake --build "build/$preset" --target waitlab
   found=$(digests "build/$preset/bin/waitlab")

@@ -227,7 +227,9 @@ class Prover {
     for (size_t i = folded_count_; i < round_.size(); ++i) left += OpenTree::share_of(round_[i]);
     const auto done = static_cast<double>(proof_.schedule_count);
     if (done > 2 * marks_[1].done) marks_ = {marks_[1], {done, left}};
-    const auto density_since = [&](Mark mark) { return (done - mark.done) / std::max(mark.left - left, 1e-12); };
+    const auto density_since = [&](Mark mark) {
+      return (done - mark.done) / std::max(mark.left - left, 1e-12);
+    };
     const double density = std::max(density_since({}), density_since(marks_[0]));
     proof_.share_done = done == 0 ? 0 : done / (done + left * density);
   }

@@ -1,5 +1,7 @@
 #include "sim/subject/racy_copy.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include "sim/engine/engine.h"
 
 namespace waitlab::sim {
@@ -12,13 +14,8 @@ Operation word_of(const Operation& copy, Operation::Kind kind, uint32_t offset) 
   return {kind, Order::kRelaxed, size, copy.address + offset, copy.site};
 }
 
-// A jump may leave any step, so these outlive the frames that use them.
-std::vector<char>& bytes_of_thread(size_t size) {
-  static std::array<std::vector<char>, kSearchThreadsMax> all;
-  std::vector<char>& bytes = all[Engine::instance().current_thread()];
-  bytes.resize(size);
-  return bytes;
-}
+// Not on the heap, as a rule, since a jump may leave any step.
+using CopyBytes = absl::InlinedVector<char, 256>;
 
 }  // namespace
 
@@ -29,7 +26,7 @@ void RacyCopy::keep_original(const Operation& copy) {
 }
 
 void RacyCopy::before_read(const Operation& read) {
-  std::vector<char>& loaded = bytes_of_thread(read.size);
+  CopyBytes loaded(read.size);
   for (uint32_t offset = 0; offset < read.size;) {
     const Operation load = word_of(read, Operation::Kind::kLoad, offset);
     const uint64_t value = Engine::instance().load(load);
@@ -45,8 +42,7 @@ void RacyCopy::before_write(const Operation& write) { keep_original(write); }
 void RacyCopy::finish_copy() {
   const Operation copy = std::exchange(copy_, {});
   auto* const start = reinterpret_cast<char*>(copy.address);
-  std::vector<char>& written = bytes_of_thread(copy.size);
-  std::copy_n(start, copy.size, written.begin());
+  const CopyBytes written(start, start + copy.size);
   std::ranges::copy(original_, start);
   for (uint32_t offset = 0; copy.kind == Operation::Kind::kPlainWrite && offset < copy.size;) {
     const Operation store = word_of(copy, Operation::Kind::kStore, offset);

@@ -160,8 +160,8 @@ void waitlab_note_access_at(const void* address, size_t size, bool write, waitla
   // A lock that is held during a hook is that of the code which a signal interrupted.
   const bool is_locked = engine().holds_lock() && !(caller() != nullptr && caller()->is_in_hook());
   // One that is out of bounds is reported as any plain access is.
-  if (!seam_options.has_racy_copies || !engine().is_searching() ||
-      (write && is_locked) || !engine().memory().arena().find(copy.address, size)) {
+  if (!seam_options.has_racy_copies || !engine().is_searching() || (write && is_locked) ||
+      !engine().memory().arena().find(copy.address, size)) {
     return perform(copy);
   }
   racy_copy.finish();

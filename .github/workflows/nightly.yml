@@ -27,3 +27,10 @@ jobs:
         with:
           name: failures-${{ matrix.shard }}
           path: waitlab-failures
+  thorough:
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: scripts/packages.sh clang && make test SLOW=1 && scripts/digests.sh && make mutants ALL=1

@@ -33,6 +33,7 @@ class HostFlags {
   void declare_debugger(CLI::App& app);
   [[nodiscard]] bool is_built_in() const { return subject_.empty() && !is_live(); }
   [[nodiscard]] bool is_live() const { return !live_.build.folder.empty(); }
+  [[nodiscard]] const sim::live::LiveOptions& live_options() const { return live_; }
   // To add to a command that is to test the same thing.
   [[nodiscard]] std::string words() const;
 

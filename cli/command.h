@@ -19,6 +19,7 @@ Action replay_command(CLI::App& app);
 Action attribute_command(CLI::App& app);
 Action explore_command(CLI::App& app);
 Action shrink_command(CLI::App& app);
+Action mutate_command(CLI::App& app);
 Action hunt_command(CLI::App& app);
 Action explain_command(CLI::App& app);
 Action record_command(CLI::App& app);

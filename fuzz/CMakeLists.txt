@@ -12,12 +12,14 @@ else()
 endif()
 
 # The test-bed's own branches are no guide to the code under test, and tracing them is most of a
-# run's cost. Its probes speak for it. Comparisons help only where the input is text.
+# run's cost. Its probes speak for it. Comparisons are traced in the subject, where they lead to
+# the edges of its fields and tables, and where the input is text.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   foreach(target waitlab_engine waitlab_subject waitlab_history waitlab_model waitlab_check waitlab_search)
     target_compile_options(${target} PRIVATE -fno-sanitize=fuzzer-no-link)
   endforeach()
-  foreach(target waitlab_builtin waitlab_attribute waitlab_scenario waitlab_fuzz)
+  target_compile_options(waitlab_builtin PRIVATE -fno-sanitize-coverage=indirect-calls)
+  foreach(target waitlab_attribute waitlab_scenario waitlab_fuzz)
     target_compile_options(${target} PRIVATE -fno-sanitize-coverage=trace-cmp,indirect-calls)
   endforeach()
 endif()

@@ -7,7 +7,7 @@ add_custom_command(
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc page/*.cc)
 waitlab_library(waitlab_report ${sources} page_assets.cc)
-target_link_libraries(waitlab_report PUBLIC waitlab_attribute waitlab_conform
+target_link_libraries(waitlab_report PUBLIC waitlab_attribute waitlab_conform waitlab_mutate
                       absl::strings absl::str_format absl::time nlohmann_json::nlohmann_json)
 
 # One unit, because the JSON library is slow to compile. The page's scripts change more often.

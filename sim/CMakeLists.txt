@@ -18,6 +18,7 @@ waitlab_sim_library(model waitlab_history waitlab_subject)
 waitlab_sim_library(check waitlab_history)
 waitlab_sim_library(search waitlab_check)
 add_subdirectory(live)
+add_subdirectory(mutate)
 waitlab_sim_library(conform waitlab_search waitlab_live)
 waitlab_optimise_lightly(waitlab_search waitlab_conform waitlab_live waitlab_live_build)
 # Abseil's own assertions cost a tenth of a run. WAITLAB_CHECK does not depend on this.

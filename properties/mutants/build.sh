@@ -6,8 +6,9 @@ source properties/mutants/catalogue.sh
 out=${build:?}/mutants
 waitlab=$build/bin/waitlab
 compiler=$(<"$build/properties/mutants/compiler.txt")
-# Unoptimised: a search spends its time in the simulator, and most searches are shorter than a build.
-flags=(-std=c++20 -O0 -w -fPIC -pipe '-DWAITLAB_PLATFORM_BINDING="sim/subject/binding.h"')
+# Barely optimised, as most searches are shorter than a build. That is still enough for most edits
+# that change nothing to give the same object code.
+flags=(-std=c++20 -O1 -w -fPIC -pipe -fvisibility=hidden '-DWAITLAB_PLATFORM_BINDING="sim/subject/binding.h"')
 
 # Parses the standard headers once for all mutants, and lists the recorder as one translation unit.
 prepare_mutant_builds() {
@@ -28,7 +29,7 @@ build_mutant() {
     mapfile -t inputs <"$build/properties/mutants/link_inputs.txt"
     "${compile[@]}" "$folder"/hooks/attribute/*.cc "${inputs[@]}" -o "$folder/search_attribution"
   else
-    "${compile[@]}" -include "$out/standard.h" -fvisibility=hidden -shared "$out/subject.cc" \
+    "${compile[@]}" -include "$out/standard.h" -shared "$out/subject.cc" \
       -o "$folder/subject.so"
   fi
 }
@@ -40,4 +41,17 @@ search_mutant() {
   else
     "$waitlab" explore --subject "$out/$1/subject.so" --seeds "1..$2" --jobs 1 --no-shrink
   fi
+}
+
+# Runs `waitlab mutate`, with these arguments, on the files of hooks/record that make up the subject.
+# The others are for a real server, and the simulator never runs them.
+mutate_recorder() {
+  local compile
+  mkdir -p "$out/record"
+  cp hooks/record/*.h hooks/record/*.cc "$out/record"
+  rm "$out/record/call_timer.h"
+  printf -v compile '%q ' "$compiler" "${flags[@]}" -include "$PWD/$out/standard.h"
+  # shellcheck disable=SC2016  # The build's own shell expands it.
+  ROOT=$PWD COMPILE=$compile "$waitlab" mutate "$out/record" \
+    --build 'MAKEFLAGS= make -f "$ROOT/properties/mutants/recorder.mk"' "$@"
 }

@@ -13,7 +13,8 @@ struct Bounds {
 
   void add(uint64_t amount, bool certain) {
     min += certain ? amount : 0;
-    max += amount;
+    // Nothing is promised of a sum that no longer fits.
+    if (__builtin_add_overflow(max, amount, &max)) *this = {0, UINT64_MAX};
   }
   [[nodiscard]] bool hold(uint64_t value) const { return min <= value && value <= max; }
   // "3, where 1 to 2 was due".

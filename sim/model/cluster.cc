@@ -11,7 +11,8 @@ Cluster::Cluster(const Scenario& the_scenario, const waitlab_subject& the_subjec
       ticks(scenario.slot_count()),
       request_counts(scenario.slot_count(), Owner::kFirstRequest),
       choices(options.seed.value_or(scenario.settings.seed)),
-      processes(ProcessTable{std::vector<ProcessTable::Slot>(scenario.slot_count())}),
+      processes(ProcessTable{std::vector<ProcessTable::Slot>(scenario.slot_count()),
+                             static_cast<int32_t>(scenario.settings.first_pid - 1)}),
       quota(scenario.settings.cpu_quota.min_ns),
       work_max_(options.on_chapter ? 500'000'000 : 2'000'000),
       // Small enough to stay in the processor's cache.

@@ -24,7 +24,7 @@ struct ProcessTable {
   };
 
   std::vector<Slot> slots;
-  int32_t last_pid = 1000;
+  int32_t last_pid = 0;
   int64_t last_start_time = 0;
 };
 

@@ -168,8 +168,7 @@ template <typename What>
 void Process::timed_edge(What what, uint32_t event) {
   const bool outermost = call_ == kNoCall;
   if (outermost) hooks.begin_edge();
-  // A value that nothing in the simulation sets, unless the caller has one of its own at stake.
-  const int errno_before = errno == EINTR ? EINTR : EDOM;
+  const int errno_before = errno == EINTR ? EINTR : errno_at_stake;
   const uint64_t wait_count_before = wait_count_;
   int errno_after = 0;
   Call& made = call(what, [&](void* it) {

@@ -2,6 +2,8 @@
 // and offers the faults. It expects nothing: that is for the properties.
 #pragma once
 
+#include <cerrno>
+
 #include "sim/model/cluster.h"
 #include "sim/model/hook_chain.h"
 #include "sim/model/process_clock.h"
@@ -78,6 +80,8 @@ class Process final : public Caller {
   Label label;
   Nesting nesting = Nesting::kTopLevel;
   std::optional<int64_t> query_id;  // Of the outermost hooked call, for the sampler.
+
+  int errno_at_stake = EDOM;  // What errno holds at each start and end, outside an EINTR loop.
 
   // For faults to set.
   bool in_signal_handler = false;

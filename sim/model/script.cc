@@ -1,5 +1,7 @@
 #include "sim/model/script.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <cerrno>
 
 #include "sim/model/reader.h"
@@ -93,10 +95,12 @@ class Script {
         [&](const ResetAll&) { reader.request_reset_of_all(); },
         [&](const ReadTotals& it) { reader.read_totals(it.actor); },
         [&](const ResetTotals& it) { reader.reset_totals(it.actor); },
-        [&](const Io& it) { self->count_io(it.io, it.count, cluster_.draw(it.duration)); },
+        [&](const Io& it) { count_io(it); },
         [&](const FlushIo& it) { self->flush_io(/*force=*/it.choice); },
         [&](const ReadIo& it) { reader.read_io(cluster_.scenario.actors[it.actor].backend_type); },
-        [&](const ResetIo&) { reader.reset_io(); });
+        [&](const ResetIo&) { reader.reset_io(); },
+        [&](const Errno& it) { self->errno_at_stake = static_cast<int>(it.count); },
+        [&](const QueryId& it) { next_query_id_ = static_cast<uint64_t>(it.id); });
     // clang-format on
   }
 
@@ -115,15 +119,28 @@ class Script {
       process_->clock.spend(cluster_.draw(step.duration));
       const bool interrupted = is_retry && tries_left > 1;
       errno = interrupted ? EINTR : 0;
-      process_->end_wait();
+      end_wait_after_leap(step.leap_ns);
       if (interrupted && errno != EINTR) return;
     }
   }
 
+  // The clock comes back at once, so that no number of leaps makes it overflow.
+  void end_wait_after_leap(int64_t leap_ns) {
+    process_->clock.step(leap_ns);
+    const absl::Cleanup comes_back = [&] { process_->clock.step(-leap_ns); };
+    process_->end_wait();
+  }
+
+  // The server reports no negative duration.
+  void count_io(const process::Io& step) {
+    const int64_t duration_ns = cluster_.draw(step.duration) + step.leap_ns;
+    process_->count_io(step.io, step.count, std::max<int64_t>(duration_ns, 0));
+  }
+
   void mark(Marker what) {
-    ++query_id_;
+    const auto query_id = static_cast<int64_t>(next_query_id_++);
     const auto signal = [&](waitlab_signal_kind kind, waitlab_frame frame) {
-      process_->observe({.kind = kind, .frame = frame, .query_id = query_id_, .address = 64});
+      process_->observe({.kind = kind, .frame = frame, .query_id = query_id, .address = 64});
     };
     const auto pass_through = [&](waitlab_frame frame) {
       signal(WAITLAB_ENTER, frame);
@@ -147,7 +164,7 @@ class Script {
   std::optional<Process> process_;
   int32_t last_pid_ = 0;
   int64_t last_now_ns_ = 0;
-  int64_t query_id_ = 0;
+  uint64_t next_query_id_ = 1;           // Unsigned, so that it may wrap.
   std::vector<waitlab_cursor> cursors_;  // By the slot that is being polled.
 };
 

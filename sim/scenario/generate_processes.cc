@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "hooks/trace/event_classes.h"
+#include "sim/scenario/boundaries.h"
 #include "sim/scenario/generate.h"
 #include "sim/scenario/grammar.h"
 
@@ -37,6 +38,8 @@ constexpr auto kTastes = std::to_array<Taste>({
     {Io{},             true,  { 0,  0,  0,  0, 16, 0}},
     {FlushIo{},        true,  { 0,  0,  0,  0, 14, 0}},
     {Sleep{},          true,  { 0,  0,  0,  0,  5, 0}},
+    {Errno{},          true,  { 0,  4,  0,  0,  0, 0}},
+    {QueryId{},        true,  { 3,  0,  0,  0,  0, 0}},
     {ReadTrace{},      false, {12,  4,  6,  0,  0, 4}},
     {Poll{},           false, {12,  2,  8,  0,  0, 4}},
     {Sweep{},          false, { 1,  0,  4,  0,  0, 1}},
@@ -88,9 +91,13 @@ class ProcessGenerator {
     }
     const uint32_t reader_count = choices_.one_of(std::array{1U, 1U, 1U, 2U});
     for (uint32_t i = 0; i < reader_count; ++i) add_reader(i);
+    if (focus_ != Focus::kServer) move_to_other_slots();
   }
 
  private:
+  // So that a sum may pass 2^63, and never 2^64, past which nothing is promised of it.
+  static constexpr uint32_t kLeapCountMax = 3;
+
   using Weights = std::array<uint32_t, kTastes.size()>;
 
   // One operation of the reader's, over and over, against one of the writer's between its waits. A
@@ -121,41 +128,36 @@ class ProcessGenerator {
     Settings& settings = scenario_.settings;
     if (focus_ != Focus::kServer) {
       settings.ring_records = 1U << choices_.below(focus_ == Focus::kRing ? 3 : 6);
+      if (choices_.chance(1, 32)) settings.ring_records = 1U << choices_.below(11);
       settings.capture = WAITLAB_TRACE - (focus_ == Focus::kRing ? 0 : choices_.below(3));
     }
-    if (choices_.chance(1, 4)) {
-      const uint64_t wrap = uint64_t{choices_.between(1, 2)} << 31;
-      settings.first_position = wrap - choices_.below(8);
-    }
-    settings.max_tranches = choices_.one_of(std::array{16U, 1U, 2U, 3U, 16U});
-    if (focus_ == Focus::kIo) settings.io_buckets = choices_.one_of(std::array{32U, 16U, 2U});
+    if (choices_.chance(1, 3)) settings.first_position = boundary::position(choices_);
+    if (choices_.chance(1, 8)) settings.first_pid = boundary::pid(choices_);
+    settings.max_tranches = boundary::tranche_count(choices_);
+    if (focus_ == Focus::kIo) settings.io_buckets = boundary::io_bucket_count(choices_);
     settings.weak_memory = choices_.chance(1, 4) ? 0 : 1;
     for (FaultId fault = 0; fault < kModelFaultCount; ++fault) {
       const bool favoured = focus_ == kFaults[fault].favoured_by;
       if (choices_.chance(favoured ? 4 : 1, 10)) settings.faults |= 1U << fault;
     }
+    if (focus_ != Focus::kServer && choices_.chance(1, 8)) leaps_left_ = kLeapCountMax;
   }
 
-  // A few events, so that they repeat: ordinary ones, tranches that collide, and ones at or past
-  // the edge of the flat table.
+  // A few events, so that they repeat: ordinary ones, tranches that collide, and boundaries.
   void draw_events() {
     events_.reserve(6);
     do {
       uint32_t event = event_code("IO", "DataFileRead") + choices_.below(3);
-      switch (choices_.below(8)) {
+      switch (choices_.below(9)) {
         case 4: event = WAITLAB_CLIENT_READ; break;
         case 5:
-        case 6: event = 1U << 24 | (1 + 32 * choices_.below(6)); break;
+        case 6: event = boundary::colliding_tranche(choices_.below(6)); break;
         case 7:
-          event = choices_.between(2, 13) << 24;
-          event |= choices_.one_of(std::array{0U, 15U, 16U, 31U, 32U, 127U, 128U});
-          break;
+        case 8: event = boundary::event(choices_); break;
         default: break;
       }
       events_.push_back(event);
     } while (events_.size() < 6 && choices_.chance(2, 3));
-    // A sweep of distinct tranches, all with one home in the smallest table.
-    if (focus_ == Focus::kStatistics && choices_.chance(1, 16)) sweeps_tranches_ = true;
   }
 
   // Near the edge of a bucket, which is a power of two.
@@ -167,24 +169,57 @@ class ProcessGenerator {
   void add_writer(uint32_t index) {
     Actor actor = {.name = index == 0 ? "writer" : "writer2", .is_client = false};
     actor.process_steps.reserve(16);
-    if (focus_ == Focus::kIo && choices_.chance(1, 3))
+    if (focus_ == Focus::kIo && choices_.chance(1, 2))
       actor.backend_type = choices_.below(kBackendTypeNames.size());
     if (scenario_.settings.capture == WAITLAB_OFF) {
       if (focus_ == Focus::kHooks) actor.process_steps.push_back(draw_step(Hook{}, index));
       actor.process_steps.emplace_back(Capture{Level(WAITLAB_TRACE - choices_.below(2))});
     }
-    for (uint32_t i = 0; sweeps_tranches_ && i < 18; ++i) {
-      events_.push_back(1U << 24 | (1 + 32 * i));
-      actor.process_steps.emplace_back(Wait{events_.back()});
-    }
+    if (index == 0) add_opening(actor.process_steps);
+    const size_t size_max = actor.process_steps.size() + 32;
     const bool is_brief = is_narrow_ && focus_ != Focus::kIo;
     do {
       const bool reads = !is_narrow_ && choices_.chance(1, 16);
       add_step(actor, reads ? reader_weights_ : writer_weights_, index);
-    } while (actor.process_steps.size() < 32 && choices_.chance(is_brief ? 4 : 7, 8));
+    } while (actor.process_steps.size() < size_max && choices_.chance(is_brief ? 4 : 7, 8));
     // What the race did to the writer shows only in what it records afterwards.
     if (is_brief) actor.process_steps.push_back(draw_step(Wait{}, index));
     scenario_.actors.push_back(std::move(actor));
+  }
+
+  // Now and then, lines that bring a table or a timer to its edge, as single draws never would.
+  void add_opening(std::vector<ProcessStep>& steps) {
+    if (focus_ == Focus::kIo && choices_.chance(1, 4)) {
+      return choices_.chance(1, 3) ? boundary::every_kind_of_io(choices_, steps)
+                                   : boundary::flushes_on_time(choices_, steps);
+    }
+    if (focus_ != Focus::kStatistics || !choices_.chance(1, 8)) return;
+    if (choices_.chance(1, 3)) {
+      leaps_left_ = 1;
+      return boundary::total_at_limit(choices_, events_[0], steps);
+    }
+    const std::vector<uint32_t> events = boundary::table_filling(choices_, scenario_.settings);
+    for (const uint32_t event : events) steps.emplace_back(Wait{event, any_duration()});
+    // Those that came last are the ones that only just fit, or did not.
+    events_.insert(events_.end(), events.end() - 3, events.end());
+    events_.push_back(choices_.one_of(events));
+  }
+
+  // Writers came first. Now they may be last, and behind any number of idle processes.
+  void move_to_other_slots() {
+    if (!choices_.chance(1, 4)) return;
+    std::vector<Actor>& actors = scenario_.actors;
+    const size_t count = boundary::slot_count(choices_, actors.size());
+    while (actors.size() < count) {
+      actors.push_back({.name = "idle" + std::to_string(actors.size()), .is_client = false});
+    }
+    std::ranges::reverse(actors);
+    for (Actor& actor : actors) {
+      for (ProcessStep& step : actor.process_steps) {
+        if (uint32_t* slot = fields_of(step).actor)
+          *slot = static_cast<uint32_t>(count - 1 - *slot);
+      }
+    }
   }
 
   void add_reader(uint32_t index) {
@@ -206,10 +241,12 @@ class ProcessGenerator {
 
   ProcessStep draw_step(ProcessStep step, uint32_t target) {
     const StepFields its = fields_of(step);
+    const uint32_t ring_records = scenario_.settings.ring_records;
     const auto choose = [&](uint32_t value) { *its.choice = static_cast<uint8_t>(value); };
     if (is<Wait, Retry>(step)) {
       *its.duration = any_duration();
       *its.times = choices_.one_of(std::array{1U, 1U, 1U, 2U, 2U, 3U, 5U});
+      if (choices_.chance(1, 128)) *its.times = boundary::count(choices_, ring_records);
     }
     if (its.event != nullptr) *its.event = choices_.one_of(events_);
     if (its.actor != nullptr) *its.actor = target;
@@ -218,13 +255,25 @@ class ProcessGenerator {
     if (is<Hook>(step)) choose(choices_.below(7));
     if (is<Restart, Reset>(step)) choose(choices_.below(2));
     if (is<FlushIo>(step)) choose(choices_.chance(1, 4) ? 1 : 0);
-    if (is<ReadTrace, Poll>(step)) *its.count = choices_.chance(1, 4) ? choices_.between(1, 3) : 0;
+    if (is<ReadTrace, Poll>(step) && choices_.chance(1, 4))
+      *its.count = boundary::count(choices_, ring_records);
+    if (is<Errno>(step)) *its.count = boundary::error_number(choices_);
+    if (is<QueryId>(step)) *its.id = boundary::query_id(choices_);
     if (is<Sleep>(step)) {
       const auto lengths_ms = focus_ == Focus::kServer ? std::array{1, 3, 10, 30}
                                                        : std::array{600, 1001, 30'000, 61'000};
       *its.duration = Duration::of(int64_t{1'000'000} * choices_.one_of(lengths_ms));
     }
-    return is<Io>(step) ? draw_io() : step;
+    if (is<Io>(step)) step = draw_io();
+    if (is<Wait, Io>(step) && leaps_left_ != 0 && choices_.chance(1, 2)) make_leap(fields_of(step));
+    return step;
+  }
+
+  void make_leap(const StepFields& its) {
+    --leaps_left_;
+    *its.duration = {};
+    *its.leap_ns = boundary::leap_ns(choices_);
+    if (its.times != nullptr) *its.times = 1;
   }
 
   Io draw_io() {
@@ -234,14 +283,14 @@ class ProcessGenerator {
       kind.context = static_cast<uint8_t>(choices_.below(kIoContextNames.size()));
       kind.operation = static_cast<uint8_t>(choices_.below(kIoOperationNames.size()));
     }
-    return {io_code(kind), any_duration(), choices_.one_of(std::array{1U, 0U, 16U})};
+    return {io_code(kind), any_duration(), boundary::operation_count(choices_)};
   }
 
   Choices& choices_;
   const Focus focus_;
   Scenario& scenario_;
   std::vector<uint32_t> events_;
-  bool sweeps_tranches_ = false;
+  uint32_t leaps_left_ = 0;
   bool is_narrow_ = false;
   uint32_t writer_count_ = 0;
   Weights writer_weights_{};
@@ -272,11 +321,32 @@ void trace_late(Choices& choices, Scenario& scenario) {
   scenario.settings.capture = WAITLAB_STATS;
 }
 
+// The actions that workloads are made of, and a wait so often that its link reaches far back.
+void add_bulk(Choices& choices, Scenario& scenario) {
+  const auto last = static_cast<uint32_t>(scenario.statements.size() - 1);
+  Statement& statement = scenario.statements[choices.between(kBuiltInStatementCount, last)];
+  const auto percent = [&] { return choices.one_of(std::array{0U, 50U, 100U}); };
+  const Duration duration = Duration::of(choices.one_of(std::array{1'000, 20'000'000, 50'000'000}));
+  Action action;
+  if (statement.kind == StatementKind::kVacuum) {
+    statement.table = "t";
+    action.deed = action::Truncate{duration};
+  } else if (choices.chance(1, 8)) {
+    action.deed = action::Wait{event_code("IO", "DataFileRead"), Duration::of(1'000), 257};
+  } else if (choices.chance(1, 2)) {
+    action.deed = action::Read{choices.between(1, 3), percent(), percent()};
+  } else {
+    action.deed = action::LockRow{"t", {0, choices.below(3)}, choices.between(1, 3), duration};
+  }
+  if (objection(scenario, statement, action) == nullptr) statement.actions.push_back(action);
+}
+
 Scenario generate_server_side(Choices& choices) {
   const bool uses_savepoints = choices.chance(1, 4);
   Scenario scenario = generate_exchange(choices);
   if (uses_savepoints) use_savepoints(scenario.actors[0]);
   if (choices.chance(1, 8)) trace_late(choices, scenario);
+  if (choices.chance(1, 6)) add_bulk(choices, scenario);
   return scenario;
 }
 

@@ -19,6 +19,7 @@ std::span<const Setting> settings() {
       {.name = "ring", .number = &Settings::ring_records, .min = 1, .max = 1 << 20},
       {.name = "tranches", .number = &Settings::max_tranches, .min = 1, .max = 65534},
       {.name = "io-buckets", .number = &Settings::io_buckets, .min = 2, .max = 32},
+      {.name = "first-pid", .number = &Settings::first_pid, .min = 1, .max = kFirstPidMax},
       {.name = "memory", .number = &Settings::weak_memory, .words = "sequential|weak"},
       {.name = "deadlock-timeout", .duration = &Settings::deadlock_timeout},
       {.name = "wal-write", .duration = &Settings::wal_write},

@@ -19,6 +19,8 @@ inline constexpr uint32_t kNestingMax = 16;
 inline constexpr uint32_t kCountMax = 1'000'000;
 inline constexpr uint32_t kSeedMax = 999'999'999;
 inline constexpr int64_t kDurationNsMax = 3'600'000'000'000;
+inline constexpr int64_t kLeapNsMax = int64_t{1} << 62;  // Either way.
+inline constexpr uint32_t kFirstPidMax = 2'000'000'000;
 
 inline constexpr std::array<std::string_view, 11> kStageNames = {
     "parse",   "bind",     "plan",   "start",        "execute", "send",
@@ -63,7 +65,7 @@ inline constexpr std::string_view kBaselineName = "baseline";
   X(uint32_t, cached) X(uint32_t, statement) X(std::vector<uint32_t>, statements)               \
   X(uint32_t, actor) X(uint32_t, kind) X(uint32_t, type) X(uint32_t, io) X(std::string, name)   \
   X(std::string, portal) X(std::string, table) X(std::string, sqlstate) X(uint8_t, choice)      \
-  X(std::string, text)
+  X(std::string, text) X(int64_t, leap_ns) X(int64_t, id)
 // clang-format on
 
 struct StepFields {

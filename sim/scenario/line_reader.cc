@@ -37,6 +37,16 @@ uint32_t read_percent(std::string_view word) {
   return static_cast<uint32_t>(read_number(word.substr(0, word.size() - 1), 0, 100));
 }
 
+int64_t read_signed(std::string_view word, int64_t min, int64_t max) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc() || end != word.data() + word.size() || value < min || value > max) {
+    throw InputError(in_quotes(word) + " is not a whole number from " + std::to_string(min) +
+                     " to " + std::to_string(max));
+  }
+  return value;
+}
+
 void read_field(std::string_view field, std::string_view word, const Names& names,
                 const StepFields& to) {
   const auto number = [&](uint32_t min, uint32_t max = kCountMax) {
@@ -52,6 +62,8 @@ void read_field(std::string_view field, std::string_view word, const Names& name
   if (field == "ROWS") *to.rows = number(0);
   if (field == "COUNT") *to.count = number(0);
   if (field == "COPIES") *to.copies = number(1, kActorsMax);
+  if (field == "LEAP") *to.leap_ns = read_signed(word, -kLeapNsMax, kLeapNsMax);
+  if (field == "ID") *to.id = read_signed(word, INT64_MIN, INT64_MAX);
   if (field == "KEYS") *to.keys = read_keys(word);
   if (field == "BUFFERED") *to.buffered = read_percent(word);
   if (field == "CACHED") *to.cached = read_percent(word);

@@ -54,6 +54,8 @@ Printed print_field(const Scenario& scenario, std::string_view field, const Step
   if (field == "ROWS") return number(*of.rows, 1);
   if (field == "COUNT") return number(*of.count, 0);
   if (field == "COPIES") return number(*of.copies, 1);
+  if (field == "LEAP") return {std::to_string(*of.leap_ns), *of.leap_ns == 0};
+  if (field == "ID") return word(std::to_string(*of.id));
   if (field == "KEYS" && of.keys->first == of.keys->last) return number(of.keys->first, 0);
   if (field == "KEYS") return word(absl::StrCat(of.keys->first, "..", of.keys->last));
   if (field == "BUFFERED") return number(*of.buffered, 0, "%");

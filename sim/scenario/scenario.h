@@ -119,6 +119,7 @@ struct Settings {
   uint32_t query_ids = 1;
   uint32_t ring_records = 131072;
   uint64_t first_position = 0;
+  uint32_t first_pid = 1001;
   uint32_t max_tranches = 192;
   uint32_t io_buckets = WAITLAB_BUCKET_COUNT;
   Duration deadlock_timeout = Duration::of(1'000'000'000);

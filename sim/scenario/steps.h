@@ -136,8 +136,8 @@ using ClientStep = std::variant<Message, client::Pause, client::Split, client::N
 
 namespace process {
 using action::Capture;
-WAITLAB_STEP(Wait, "wait EVENT DURATION [times TIMES]",
-             uint32_t event = 0; Duration duration; uint32_t times = 1);
+WAITLAB_STEP(Wait, "wait EVENT DURATION [times TIMES] [leap LEAP]",
+             uint32_t event = 0; Duration duration; uint32_t times = 1; int64_t leap_ns = 0);
 WAITLAB_STEP(Retry, "retry EVENT DURATION [times TIMES]",
              uint32_t event = 0; Duration duration; uint32_t times = 1);
 WAITLAB_STEP(Start, "start EVENT", uint32_t event = 0);
@@ -163,11 +163,13 @@ WAITLAB_STEP(Reset, "reset ACTOR [latest|earliest]", uint32_t actor = 0; bool ch
 WAITLAB_STEP(ResetAll, "reset-all");
 WAITLAB_STEP(ReadTotals, "read-totals ACTOR", uint32_t actor = 0);
 WAITLAB_STEP(ResetTotals, "reset-totals ACTOR", uint32_t actor = 0);
-WAITLAB_STEP(Io, "io IO DURATION operations COUNT",
-             uint32_t io = 0; Duration duration; uint32_t count = 0);  // As io_code() packs it.
+WAITLAB_STEP(Io, "io IO DURATION operations COUNT [leap LEAP]",  // As io_code() packs it.
+             uint32_t io = 0; Duration duration; uint32_t count = 0; int64_t leap_ns = 0);
 WAITLAB_STEP(FlushIo, "flush-io [no-wait|force]", bool choice = false);
 WAITLAB_STEP(ReadIo, "read-io ACTOR", uint32_t actor = 0);
 WAITLAB_STEP(ResetIo, "reset-io");
+WAITLAB_STEP(Errno, "errno COUNT", uint32_t count = 0);
+WAITLAB_STEP(QueryId, "query-id ID", int64_t id = 0);
 }  // namespace process
 
 using ProcessStep = std::variant<
@@ -176,7 +178,7 @@ using ProcessStep = std::variant<
     process::Unhook, process::HooksOff, process::HooksOn, process::Restart, process::Exit,
     process::ReadTrace, process::Poll, process::Sweep, process::ReadStatistics, process::Reset,
     process::ResetAll, process::ReadTotals, process::ResetTotals, process::Io, process::FlushIo,
-    process::ReadIo, process::ResetIo>;
+    process::ReadIo, process::ResetIo, process::Errno, process::QueryId>;
 
 // The lines that begin a section.
 namespace header {

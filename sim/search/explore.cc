@@ -46,6 +46,7 @@ ExploreTally explore(const Campaign& campaign, const TrialOptions& options,
   std::vector<std::string> deaths;
   target.take = [&](Finding& finding) {
     if (finding.death) deaths.push_back(finding.death->property);
+    if (!on_failure) return;
     // Again, in a fresh process: a crash has lost its schedule, and a subject may have kept state.
     const std::optional<Failure> failure = reproduce_trial(Choices(finding.number), options);
     std::string first = finding.death ? finding.death->detail : "";

@@ -16,7 +16,8 @@ struct ExploreTally {
   std::vector<VerdictCounts> verdicts;
 };
 
-// The campaign's cases are seeds. A failure that does not repeat has no actors.
+// The campaign's cases are seeds. A failure that does not repeat has no actors. With no
+// `on_failure`, failures are only counted.
 ExploreTally explore(const Campaign& campaign, const TrialOptions& options,
                      const std::function<void(uint64_t seed, const Failure& failure)>& on_failure);
 

@@ -1,0 +1,16 @@
+# The subject's headers are part of the program, so that a plain build needs no installation.
+set(entries "")
+foreach(name record_kinds.h subject.h types.h)
+  set(path ${PROJECT_SOURCE_DIR}/hooks/include/waitlab/${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND entries "{\"waitlab/${name}\", R\"header(${text})header\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT public_headers.inc CONTENT "@entries@" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+waitlab_library(waitlab_mutate ${sources})
+target_include_directories(waitlab_mutate PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(waitlab_mutate PUBLIC waitlab_search waitlab_live waitlab_model)
+set_target_properties(waitlab_mutate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+waitlab_optimise_lightly(waitlab_mutate)

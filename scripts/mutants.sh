@@ -1,14 +1,21 @@
 #!/usr/bin/env bash
 # Builds each mutant and reports what killed it. See docs/mutants.md.
 #
-#   scripts/mutants.sh [NAME...]
+#   scripts/mutants.sh            a sample of the mechanical ones, and of the written ones
+#   ALL=1 scripts/mutants.sh      every mechanical one that the reasons cover, and every written one
+#   scripts/mutants.sh NAME...    these written ones
 #
 # MUTANT_RUNS bounds each search, and JOBS is how many go on at once.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 build=build
-runs_max=${MUTANT_RUNS:-1000000}
+if [[ -n ${ALL:-} ]]; then
+  runs_max=${MUTANT_RUNS:-1000000} sample_size=700 written_one_in=1
+else
+  runs_max=${MUTANT_RUNS:-300000} sample_size=60 written_one_in=5
+fi
+(($# == 0)) || runs_max=${MUTANT_RUNS:-1000000}
 job_count=${JOBS:-$(nproc)}
 
 [[ -f $build/build.ninja ]] || cmake --preset default
@@ -50,15 +57,24 @@ try_all() {
   wait
 }
 
+# By its name alone, so that a new mutant displaces none. ring_search.sh needs the first three.
+is_sampled() {
+  [[ $1 =~ ^ring-(no-writer-fence|no-reader-fence|parity-only)$ ]] ||
+    (($(cksum <<<"$1" | cut -d ' ' -f 1) % written_one_in == 0))
+}
+
 names=("$@")
-if (($# == 0)); then
-  bash properties/mutants/check_edits.sh
-  mapfile -t names < <(mutant_names)
-fi
 prepare_mutant_builds
 
-# A kill means nothing if the search also fails without the edit.
-"$waitlab" explore --seeds "1..$runs_max" --no-shrink --jobs "$job_count"
+# A kill means nothing if the search also fails without the edit. `mutate` sees to that itself.
+if (($# == 0)); then
+  bash properties/mutants/check_edits.sh
+  for name in $(mutant_names); do ! is_sampled "$name" || names+=("$name"); done
+  mutate_recorder --sample "$sample_size" --reasons properties/mutants/recorder.reasons \
+    --seeds "1..$runs_max" --jobs "$job_count"
+else
+  "$waitlab" explore --seeds "1..$runs_max" --no-shrink --jobs "$job_count"
+fi
 "$build/properties/mutants/search_attribution" $((runs_max / 20 + 1))
 
 echo

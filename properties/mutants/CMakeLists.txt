@@ -18,3 +18,5 @@ file(GENERATE OUTPUT link_inputs.txt CONTENT "$<JOIN:${inputs},\n>\n")
 file(GENERATE OUTPUT compiler.txt CONTENT "${CMAKE_CXX_COMPILER}\n")
 
 add_test(NAME mutants.edits_apply COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/check_edits.sh)
+
+waitlab_test(mutator_test SOURCES mutator_test.cc LIBRARIES waitlab_builtin waitlab_mutate)

@@ -82,8 +82,7 @@ TEST(ScenarioForms, BomLineEndsTabsCaseAndIndentationDoNotMatter) {
 
 TEST(ScenarioGenerators, UseEveryLineFormAndEveryKindOfStatement) {
   // These are about load, not schedules. properties/workload tests them.
-  std::set<std::string_view> forms = {client::Observe::kForm, action::Read::kForm,
-                                      action::Truncate::kForm, client::Run::kForm,
+  std::set<std::string_view> forms = {client::Observe::kForm, client::Run::kForm,
                                       client::Repeat::kForm};
   // These need a real server, and come from its host's generator.
   forms.insert({"sql TEXT", "prepared TEXT", "hang-up", "reconnect"});

@@ -136,7 +136,11 @@ size_t TraceKeeper::rows_up_to_idle(size_t index) {
   Recording::Backend& backend = backlog_.backends[index];
   const std::vector<Row>& rows = backlog_.trace.backends[index].rows;
   size_t count = backend.causes.size();
-  while (count > 1 && rows[count - 1].kind != RecordKind::kIdle) --count;
+  // A failed transaction gets an Idle too, though later rows may still link to its executions.
+  const auto is_between_transactions = [](const Row& it) {
+    return it.kind == RecordKind::kIdle && it.scope != Scope::kIdleInTransaction;
+  };
+  while (count > 1 && !is_between_transactions(rows[count - 1])) --count;
   if (count <= 1) return 0;
   // A Parse belongs with its statement's first execution.
   const Tick idle = backend.causes[count - 1].when.began;

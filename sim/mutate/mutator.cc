@@ -140,6 +140,7 @@ class Mutator {
   // As people write them, `T *p`, `T& r` and `list<T>` lack a space that an operator would have.
   [[nodiscard]] bool is_part_of_type(size_t index) const {
     const Token& token = tokens_[index];
+    if (tokens_[index - 1].text == ")" && tokens_[index - 2].text == "*") return true;  // A cast.
     const bool has_space_before = tokens_[index - 1].end() != token.offset;
     const bool has_space_after = token.end() != tokens_[index + 1].offset;
     if (token.is({"<", ">", ">>"}))
@@ -171,7 +172,7 @@ class Mutator {
   }
 
   void add(Kind kind, Extent extent, const std::string& new_text) {
-    if (extent.first > extent.last) return;
+    if (extent.first > extent.last || extent.last >= tokens_.size()) return;
     const Token& first = tokens_[extent.first];
     const Outline::Place& place = outline_.places[extent.first];
     const std::string old_text(

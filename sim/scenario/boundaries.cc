@@ -90,10 +90,12 @@ std::vector<uint32_t> table_filling(Choices& choices, const Settings& settings) 
       add_each_id(events, event_class, 0, 129);
     add_each_id(events, kLwLockClass, 0, over_count);
   } else if (choices.chance(1, 3)) {
-    // Where two classes meet, an id that is one too large would take its neighbour's row.
-    const uint32_t first = choices.between(1, kClassCount - 2);
-    for (const uint32_t id : kEdgeIds) events.push_back(first << 24 | id);
-    for (uint32_t later = first + 1; later < kClassCount; ++later) events.push_back(later << 24);
+    // Where classes meet, a slip in an index gives an event the row of another class's.
+    const uint32_t size = choices.one_of(std::array{32U, 16U, 128U});
+    for (uint32_t event_class = 1; event_class < kClassCount; ++event_class) {
+      add_each_id(events, event_class, 0, 2);
+      add_each_id(events, event_class, size - 1, 2);
+    }
   } else if (choices.chance(1, 2)) {
     add_each_id(events, kLwLockClass, choices.one_of(std::array{0U, 127U, 65536 - over_count}),
                 over_count);

@@ -10,6 +10,12 @@ namespace waitlab::sim {
 // Statements and clients: anything that the server model can do, valid or not.
 Scenario generate_exchange(Choices& choices);
 
+// The same, and now and then what drivers and heavy statements add to it.
+Scenario generate_server_side(Choices& choices);
+
+// A few clients that repeat such an exchange for a moment, on a machine of any kind.
+Scenario generate_workload(Choices& choices);
+
 // A scenario to search for bad schedules in.
 Scenario generate_scenario(Choices& choices, Focus focus);
 

@@ -193,16 +193,26 @@ class ProcessGenerator {
       return choices_.chance(1, 3) ? boundary::every_kind_of_io(choices_, steps)
                                    : boundary::flushes_on_time(choices_, steps);
     }
+    if (focus_ == Focus::kHooks && choices_.chance(1, 8)) return hide_two_edges(steps);
     if (focus_ != Focus::kStatistics || !choices_.chance(1, 8)) return;
     if (choices_.chance(1, 3)) {
       leaps_left_ = 1;
       return boundary::total_at_limit(choices_, events_[0], steps);
     }
     const std::vector<uint32_t> events = boundary::table_filling(choices_, scenario_.settings);
-    for (const uint32_t event : events) steps.emplace_back(Wait{event, any_duration()});
+    // An event that has a row may take another path the second time.
+    for (int round = 0; round < (events.size() < 100 ? 2 : 1); ++round) {
+      for (const uint32_t event : events) steps.emplace_back(Wait{event, any_duration()});
+    }
     // Those that came last are the ones that only just fit, or did not.
     events_.insert(events_.end(), events.end() - 3, events.end());
     events_.push_back(choices_.one_of(events));
+  }
+
+  // The subject sees one wait's start and the next one's end, and nothing between.
+  void hide_two_edges(std::vector<ProcessStep>& steps) {
+    const Start start = {choices_.one_of(events_)};
+    steps.insert(steps.end(), {start, HooksOff{}, End{}, start, HooksOn{}, End{}});
   }
 
   // Writers came first. Now they may be last, and behind any number of idle processes.
@@ -297,64 +307,11 @@ class ProcessGenerator {
   Weights reader_weights_{};
 };
 
-// As drivers do that outlive errors: a block, a savepoint, and a return to it after each round.
-void use_savepoints(Actor& client) {
-  const auto query = [](auto... kinds) {
-    return message::Query{{static_cast<uint32_t>(kinds)...}};
-  };
-  std::vector<ClientStep> steps = {query(StatementKind::kBegin, StatementKind::kSavepoint)};
-  for (const ClientStep& step : client.client_steps) {
-    steps.push_back(step);
-    const bool ends_round = is<message::Sync, message::Query>(step);
-    if (ends_round) steps.emplace_back(query(StatementKind::kRollbackTo));
-  }
-  client.client_steps = std::move(steps);
-}
-
-// Tracing begins in the middle of a statement, as it does for the SET that turns it on.
-void trace_late(Choices& choices, Scenario& scenario) {
-  const auto last = static_cast<uint32_t>(scenario.statements.size() - 1);
-  Statement& statement = scenario.statements[choices.between(kBuiltInStatementCount, last)];
-  const Action action = {.deed = Capture{Level::kTrace}};
-  if (objection(scenario, statement, action) != nullptr) return;
-  statement.actions.insert(statement.actions.begin(), action);
-  scenario.settings.capture = WAITLAB_STATS;
-}
-
-// The actions that workloads are made of, and a wait so often that its link reaches far back.
-void add_bulk(Choices& choices, Scenario& scenario) {
-  const auto last = static_cast<uint32_t>(scenario.statements.size() - 1);
-  Statement& statement = scenario.statements[choices.between(kBuiltInStatementCount, last)];
-  const auto percent = [&] { return choices.one_of(std::array{0U, 50U, 100U}); };
-  const Duration duration = Duration::of(choices.one_of(std::array{1'000, 20'000'000, 50'000'000}));
-  Action action;
-  if (statement.kind == StatementKind::kVacuum) {
-    statement.table = "t";
-    action.deed = action::Truncate{duration};
-  } else if (choices.chance(1, 8)) {
-    action.deed = action::Wait{event_code("IO", "DataFileRead"), Duration::of(1'000), 257};
-  } else if (choices.chance(1, 2)) {
-    action.deed = action::Read{choices.between(1, 3), percent(), percent()};
-  } else {
-    action.deed = action::LockRow{"t", {0, choices.below(3)}, choices.between(1, 3), duration};
-  }
-  if (objection(scenario, statement, action) == nullptr) statement.actions.push_back(action);
-}
-
-Scenario generate_server_side(Choices& choices) {
-  const bool uses_savepoints = choices.chance(1, 4);
-  Scenario scenario = generate_exchange(choices);
-  if (uses_savepoints) use_savepoints(scenario.actors[0]);
-  if (choices.chance(1, 8)) trace_late(choices, scenario);
-  if (choices.chance(1, 6)) add_bulk(choices, scenario);
-  return scenario;
-}
-
 }  // namespace
 
 Scenario generate_scenario(Choices& choices, Focus focus) {
   if (focus == Focus::kEverything) {
-    constexpr std::array<uint32_t, 6> kShares = {5, 3, 3, 3, 1, 2};
+    constexpr std::array<uint32_t, 6> kShares = {5, 3, 3, 3, 1, 4};
     focus = static_cast<Focus>(1 + choices.weighted(kShares));
   }
   Scenario scenario = focus == Focus::kServer ? generate_server_side(choices) : Scenario();

@@ -73,10 +73,10 @@ class Mutator {
   void mutate_name(size_t index) {
     const Token& token = tokens_[index];
     const Token& next = tokens_[index + 1];
-    swap(Kind::kConstant, index, kTruthSwaps);
-    swap(Kind::kBarrier, index, kBarrierSwaps);
+    add_swaps(Kind::kConstant, index, kTruthSwaps);
+    add_swaps(Kind::kBarrier, index, kBarrierSwaps);
     if (next.is({"(", "<"}) && tokens_[index + 2].text != ")")
-      swap(Kind::kOperator, index, kCallSwaps);
+      add_swaps(Kind::kOperator, index, kCallSwaps);
     weaken_order(index);
     if (!token.is({"if", "while"}) || next.text != "(" || next.partner == Token::kNone) return;
     Extent condition = {index + 2, next.partner - 1};
@@ -99,7 +99,7 @@ class Mutator {
           (name == from && tokens_[index - 2].text == "memory_order")) {
         add(Kind::kOrder, {index, index}, absl::StrReplaceAll(name, {{from, to}}));
       }
-      for (const std::string prefix : {"WAITLAB_", "__ATOMIC_"}) {
+      for (const char* prefix : {"WAITLAB_", "__ATOMIC_"}) {
         if (name == prefix + absl::AsciiStrToUpper(from))
           add(Kind::kOrder, {index, index}, prefix + absl::AsciiStrToUpper(to));
       }
@@ -130,11 +130,10 @@ class Mutator {
     if (token.text == "?") return mutate_choice(index);
     if (tokens_[index - 1].text == "operator") return;
     const bool follows_operand = ends_operand(tokens_[index - 1]);
-    if (token.text != "-" || !follows_operand) {
-      if (token.text != "~" || !outline_.places[index].function.empty())
-        swap(Kind::kOperator, index, kUnarySwaps);
-    }
-    if (follows_operand && !is_part_of_type(index)) swap(Kind::kOperator, index, kBinarySwaps);
+    const bool subtracts = token.text == "-" && follows_operand;
+    const bool declares_destructor = token.text == "~" && outline_.places[index].function.empty();
+    if (!subtracts && !declares_destructor) add_swaps(Kind::kOperator, index, kUnarySwaps);
+    if (follows_operand && !is_part_of_type(index)) add_swaps(Kind::kOperator, index, kBinarySwaps);
   }
 
   // As people write them, `T *p`, `T& r` and `list<T>` lack a space that an operator would have.
@@ -165,7 +164,7 @@ class Mutator {
     return name.ends_with("fence") || name.ends_with("barrier") || name == "__sync_synchronize";
   }
 
-  void swap(Kind kind, size_t index, std::span<const Swap> swaps) {
+  void add_swaps(Kind kind, size_t index, std::span<const Swap> swaps) {
     for (const Swap& it : swaps) {
       if (tokens_[index].text == it.from) add(kind, {index, index}, std::string(it.to));
     }

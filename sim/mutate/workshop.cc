@@ -17,6 +17,12 @@ absl::Duration cpu_time_of_children() {
   return absl::DurationFromTimeval(usage.ru_utime) + absl::DurationFromTimeval(usage.ru_stime);
 }
 
+// The kernel stamps files by a coarse clock, by which an edit may be no newer than the last build.
+void rewrite(const std::filesystem::path& file, const std::string& text) {
+  live::write_contents(file, text);
+  last_write_time(file, std::filesystem::file_time_type::clock::now());
+}
+
 Parcel explore_until_failure(Campaign search, Host& host) {
   search.failures_max = 1;
   search.show_progress = [show = search.show_progress](uint64_t done_count, const char* noun) {
@@ -55,7 +61,7 @@ const std::string& Workshop::original_code() {
 }
 
 std::optional<std::string> Workshop::code_with(const std::string& file, const std::string& text) {
-  live::write_contents(place_.sources / file, text);
+  rewrite(place_.sources / file, text);
   try {
     return object_code_of(recipe_.build(place_));
   } catch (const InputError&) {
@@ -85,7 +91,7 @@ Outcome Workshop::try_mutant(const Mutant& mutant, const Campaign& search) {
       outcome = {.fate = Fate::kKilled, .property = "no-error"};
     }
   }
-  live::write_contents(place_.sources / mutant.file, source);
+  rewrite(place_.sources / mutant.file, source);
   // A signal to the process group may have ended the compiler or the server.
   return should_stop() ? Outcome{} : outcome;
 }

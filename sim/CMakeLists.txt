@@ -21,6 +21,7 @@ target_include_directories(waitlab_search PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/inc
 # A library of properties finds this function in the program that loads it.
 target_link_options(waitlab_search INTERFACE "LINKER:--export-dynamic-symbol=waitlab_add_property")
 add_subdirectory(live)
+add_subdirectory(mutate)
 waitlab_sim_library(conform waitlab_search waitlab_live)
 waitlab_optimise_lightly(waitlab_search waitlab_conform waitlab_live waitlab_live_build)
 # Abseil's own assertions cost a tenth of a run. WAITLAB_CHECK does not depend on this.

@@ -51,14 +51,14 @@ Cluster::Cluster(const Scenario& the_scenario, const waitlab_subject& the_subjec
 
 // An actor's pid and start time owe nothing to what the others have done, so that starts commute.
 waitlab_owner Cluster::admit(uint32_t slot, int32_t pid) {
-  constexpr int32_t kFirstPid = 1001;
   const auto actor_count = static_cast<int32_t>(scenario.actors.size());
   Tenant& tenant = tenants[slot].write();
   const int32_t number = int32_t(slot) >= actor_count ? actor_count + worker_count_++
                          : tenant.life_count == 0
                              ? int32_t(slot)
                              : 1'000'000'000 + tenant.life_count * actor_count + int32_t(slot);
-  tenant.owner = {pid != 0 ? pid : kFirstPid + number, number + 1};
+  const int64_t new_pid = 1 + (int64_t{scenario.settings.first_pid} - 1 + number) % INT32_MAX;
+  tenant.owner = {pid != 0 ? pid : static_cast<int32_t>(new_pid), number + 1};
   if (tenant.life_count++ == 0) tenant.first_owner = tenant.owner;
   return tenant.owner;
 }

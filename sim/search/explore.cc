@@ -126,7 +126,7 @@ class Explorer {
     if (!is_new) return void(++tally_.seeds_by_failure[index]);
     causes_.push_back(cause);
     tally_.seeds_by_failure.push_back(1);
-    report(finding.number, detail);
+    if (on_failure_) report(finding.number, detail);
   }
 
   void count_death(const std::string& property) {

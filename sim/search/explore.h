@@ -19,7 +19,8 @@ struct ExploreTally {
 };
 
 // The campaign's cases are seeds. Only the first failure of each cause is reported, and counts
-// towards the campaign's limit. A failure that does not repeat has no actors.
+// towards the campaign's limit. A failure that does not repeat has no actors. With no `on_failure`,
+// failures are only counted.
 ExploreTally explore(const Campaign& campaign, const TrialOptions& options,
                      const std::function<void(uint64_t seed, const Failure& failure)>& on_failure);
 

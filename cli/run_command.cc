@@ -66,6 +66,7 @@ void write_traces(const report::Recording& recording, const RunFlags& flags) {
 report::RunReport run_on_server(sim::Scenario scenario, sim::live::LiveHost& server,
                                 report::RunRequest request) {
   report::RunReport played = build_run_report(scenario, request);
+  played.rules.clear();  // They judge the model's trace, which this run does not have.
   if (played.findings.failure() || !scenario.schedule.empty() || request.keeps_steps ||
       !sim::live::needs_staging(scenario) || !sim::has_attribution_function(server)) {
     return played;

@@ -3,6 +3,8 @@
 
 #include "hooks/trace/input_error.h"
 #include "sim/check/checker.h"
+#include "sim/engine/scheduler.h"
+#include "sim/live/conflicts.h"
 #include "sim/live/runtime/spin_detector.h"
 #include "sim/live/threads.h"
 #include "sim/scenario/parse.h"
@@ -65,6 +67,60 @@ TEST(SpinDetector, TellsACycleFromAScan) {
     EXPECT_TRUE(spins_within(100 * period, [&](uint32_t i) { return 8 + i % period; })) << period;
   }
   EXPECT_FALSE(spins_within(10'000, [](uint32_t i) { return i % 2 == 0 ? 8 : 8 + i; }));
+}
+
+constexpr Touch kStore = {.offset = 56, .size = 16, .code = 1, .thread = 0, .is_store = true};
+constexpr Touch kLoad = {.offset = 68, .size = 4, .code = 2, .thread = 1};
+
+TEST(Conflicts, NeedTwoThreadsAStoreAndACommonByte) {
+  const auto kinds_of = [](std::vector<MadeTouch> touches) { return Conflicts().learn(touches); };
+  const auto load_by = [](ThreadId thread, uint32_t offset) {
+    return MadeTouch{{offset, kLoad.size, kLoad.code, thread}};
+  };
+  EXPECT_EQ(kinds_of({{kStore}, {kLoad}, {kLoad}}).size(), 1);
+  EXPECT_TRUE(kinds_of({{kStore}, load_by(0, 68)}).empty());
+  EXPECT_TRUE(kinds_of({{kStore}, load_by(1, 72), load_by(1, 52)}).empty());
+  EXPECT_TRUE(kinds_of({{kLoad}, load_by(0, 68)}).empty());
+  EXPECT_NE(kinds_of({{kStore}, {kLoad}}), kinds_of({{kLoad}, {kStore}}));
+  EXPECT_NE(kinds_of({{kStore}, {kLoad}}), kinds_of({{kStore}, {kLoad, /*could_be_stale=*/true}}));
+}
+
+// Two threads take nine steps each: a dot for a step of no interest, and in the middle S for the
+// first thread's store or L for the second's load. Returns the steps in the order taken.
+std::string steps_under(const Ambush& ambush, uint64_t seed) {
+  Plan plan = {.strategy = Plan::Strategy::kRandom, .choices = Choices(seed)};
+  AmbushStrategy strategy(make_strategy(plan), ambush, [] {});
+  Scheduler scheduler;
+  scheduler.reset(&strategy);
+  scheduler.start(0, 0);
+  scheduler.start(1, 0);
+  std::array<std::string_view, 2> left = {"....S....", "....L...."};
+  std::array<bool, 2> has_approached{};
+  std::string taken;
+  for (ThreadId thread = scheduler.begin(); thread != kNoThread;) {
+    if (std::exchange(has_approached[thread], false)) {
+      taken += left[thread][0];
+      left[thread].remove_prefix(1);
+    } else if (left[thread].empty()) {
+      thread = scheduler.end();
+    } else {
+      const char next = left[thread][0];
+      strategy.approach(next == 'S' ? kStore : next == 'L' ? kLoad : Touch{.thread = thread});
+      has_approached[thread] = true;
+      thread = scheduler.step({});
+    }
+  }
+  return taken;
+}
+
+TEST(Ambush, PutsTwoAccessesTogetherWhateverTheUsualStrategyDoes) {
+  Touch absent = kLoad;
+  absent.code = 3;
+  for (uint64_t seed = 0; seed < 50; ++seed) {
+    EXPECT_EQ(steps_under({kStore, kLoad, 0}, seed), "........SL........");
+    EXPECT_EQ(steps_under({kLoad, kStore, 2}, seed), "........L..S......");
+    EXPECT_EQ(steps_under({kStore, absent, 0}, seed).size(), 18);
+  }
 }
 
 // The properties that a history with two waits of pid 7, and this answer, violates.

@@ -128,6 +128,14 @@ const Findings& Checker::read(const History& chapter, bool is_last) {
 
   for (size_t i = 0; i < checks_.size(); ++i) {
     const bool applies = !is_cut_short_ || properties()[i].applies_if_cut_short;
+    // Most are about the model, and would have had nothing to check in a real server anyway.
+    if (!applies && evidence.server.run != nullptr && checks_[i]) {
+      const Verdict verdict = checks_[i](evidence);
+      if (verdict.outcome == Verdict::Outcome::kNothingToCheck) {
+        findings_.verdicts[i].merge(verdict);
+        continue;
+      }
+    }
     findings_.verdicts[i].merge(!applies     ? Verdict::unchecked("the run was cut short")
                                 : checks_[i] ? checks_[i](evidence)
                                              : Verdict::held());

@@ -45,6 +45,7 @@ struct Run {
   std::vector<uint32_t> features;
   int64_t end_ns = 0;
   uint64_t throttled_period_count = 0;  // Of a workload's CPU quota.
+  bool could_load_stale = true;         // False, if the host knows that no load had that choice.
 };
 
 // It may be used on both sides of a fork().

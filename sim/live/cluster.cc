@@ -113,7 +113,9 @@ ChildOptions Cluster::command(std::vector<std::string> arguments) const {
   return {.arguments = std::move(arguments),
           .folder = folder_.users_folder(),
           .user = folder_.user(),
-          .variables = {"TZ=UTC", "LC_ALL=C"}};
+          .variables = {"TZ=UTC", "LC_ALL=C"},
+          // timeout(1) signals our whole group, and the server's death would look like a crash.
+          .has_own_group = true};
 }
 
 void Cluster::provide_module(const std::string& name) const {

@@ -105,7 +105,7 @@ class ScenarioWriter {
     line("sql SELECT * FROM ", kTraceFunction, "(", surface_.procnumbers.at(1), ")");
     text_ += "\nclient client1\n";
     for (uint32_t count = choices_.between(1, 3); count > 0; --count) {
-      line("sql SELECT pg_sleep(0.001) FROM generate_series(1, ", choices_.between(1, 6), ")");
+      sleep_often(choices_.chance(1, 4) ? draw_burst_length() : choices_.between(1, 6));
     }
     return std::move(text_);
   }
@@ -164,11 +164,16 @@ class ScenarioWriter {
   }
 
   // Enough waits to wrap a small ring, or enough different statements to fill a small table.
+  uint32_t draw_burst_length() { return choices_.one_of(std::array{5U, 5U, 10U, 10U, 40U, 130U}); }
+
+  // The waits differ in length, since a record torn between two equal ones would look whole.
+  void sleep_often(uint32_t count) {
+    line("sql SELECT pg_sleep(0.001 * (1 + i % 3)) FROM generate_series(1, ", count, ") i");
+  }
+
   void burst() {
-    const uint32_t count = choices_.one_of(std::array{5U, 5U, 10U, 10U, 40U, 130U});
-    if (choices_.chance(3, 4)) {
-      return line("sql SELECT pg_sleep(0.001) FROM generate_series(1, ", count, ")");
-    }
+    const uint32_t count = draw_burst_length();
+    if (choices_.chance(3, 4)) return sleep_often(count);
     line("sql DO 'BEGIN FOR i IN 1..", count,
          " LOOP EXECUTE ''SELECT 1'' || repeat('',1'', i); END LOOP; END'");
   }

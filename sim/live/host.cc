@@ -164,8 +164,15 @@ Run LiveHost::play(const Scenario& scenario, const PlayOptions& options) {
   plan.schedule = threads.in_threads(std::move(plan.schedule));
   if (plan.strategy == Plan::Strategy::kPct && !plan.is_step_count_measured)
     guess_length(scenario, plan);
-  const Playback playback =
-      rig_.play(preparation_for(scenario), script.script, options_for(scenario, options), plan);
+  RunOptions run_options = options_for(scenario, options);
+  // Only the runs of one plan count, so that a seed does not depend on the seeds before it.
+  if (!plan.is_step_count_measured) conflicts_ = {};
+  const bool is_sampled =
+      plan.strategy == Plan::Strategy::kRandom || plan.strategy == Plan::Strategy::kPct;
+  if (is_sampled && plan.is_step_count_measured && plan.choices.chance(3, 4)) {
+    run_options.ambush = conflicts_.draw_ambush(plan.choices);
+  }
+  const Playback playback = rig_.play(preparation_for(scenario), script.script, run_options, plan);
   if (options.plan != nullptr) {
     options.plan->choices = plan.choices;
     options.plan->expected_step_count = static_cast<uint32_t>(playback.step_count + 1);
@@ -176,6 +183,11 @@ Run LiveHost::play(const Scenario& scenario, const PlayOptions& options) {
   Run run = chronicle(
       {scenario, script, playback, rig_.earlier_waits(), narrator_, options.keep_account});
   run.features = features_of(rig_.server().coverage());
+  // Each kind of conflict counts as one more edge, numbered after the real ones.
+  for (const uint32_t kind : conflicts_.learn(playback.touches)) {
+    run.features.push_back((uint32_t{CodeCoverage::kEdgeCount} + (kind >> 8)) * kFeaturesPerEdge);
+  }
+  run.could_load_stale = std::ranges::any_of(playback.touches, &MadeTouch::could_be_stale);
   if (options.on_deviation) std::ranges::for_each(run.schedule, options.on_deviation);
   if (options_.debugs && playback.ending == Ending::kStopped) run_debugger();
   return run;

@@ -3,6 +3,7 @@
 
 #include "sim/history/host.h"
 #include "sim/live/build/coverage.h"
+#include "sim/live/conflicts.h"
 #include "sim/live/narrator.h"
 #include "sim/live/rig.h"
 #include "sim/live/staging/staging.h"
@@ -61,6 +62,7 @@ class LiveHost final : public Host {
   Narrator narrator_;
   std::vector<Scenario> chosen_;
   // A search plays one scenario many times.
+  Conflicts conflicts_;
   std::optional<Scenario> last_staged_;
   Staging staging_;
 };

@@ -19,7 +19,8 @@ constexpr int64_t kSettlingNs = 22'000'000'000;
 constexpr std::array kWarmUp = {
     "SELECT count(*), max(pid) FROM pg_stat_activity WHERE application_name = '' OR pid <> 0",
     // Enough waits to fill a small ring, so that a run's first record already overwrites another.
-    "SELECT pg_sleep(0.001), 1 + 1 > 0, g::text FROM generate_series(1, 260) g ORDER BY 3",
+    "SELECT pg_sleep(0.001 * (1 + g % 3)), g > 0, g::text FROM generate_series(1, 260) g ORDER BY "
+    "3",
     "EXPLAIN ANALYZE SELECT count(*), 1 / 1 FROM generate_series(1, 2) a JOIN generate_series(1, "
     "2) b "
     "ON a = b WHERE a >= 0 AND b IN (1, 2) AND pg_advisory_xact_lock(0) IS NOT NULL",

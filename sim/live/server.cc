@@ -20,6 +20,27 @@ bool has_exited(pid_t child) {
   return waitid(P_PID, child, &details, WEXITED | WNOHANG | WNOWAIT) != 0 || details.si_pid != 0;
 }
 
+// Keeps this process on its present core for a while. In between, the kernel is free to move it to
+// an idle one, so that several jobs spread out.
+class CoreHold {
+ public:
+  CoreHold() {
+    if (sched_getaffinity(0, sizeof allowed_, &allowed_) == 0) core_ = sched_getcpu();
+    if (core_ != kAnyCore) bind_to_core(core_);
+  }
+  CoreHold(const CoreHold&) = delete;
+  CoreHold& operator=(const CoreHold&) = delete;
+  ~CoreHold() {
+    if (core_ != kAnyCore) sched_setaffinity(0, sizeof allowed_, &allowed_);
+  }
+
+  [[nodiscard]] int32_t core() const { return core_; }
+
+ private:
+  cpu_set_t allowed_{};
+  int32_t core_ = kAnyCore;
+};
+
 }  // namespace
 
 Server::Server(const Cluster& cluster, bool allows_debugger)
@@ -81,7 +102,10 @@ pid_t Server::last_real_pid() const {
 }
 
 void Server::lend_baton() {
+  const CoreHold hold;
+  channel_->drivers_core = hold.core();
   if (postmaster_ == 0) {
+    channel_->cores[0] = hold.core();
     channel_->baton.pass_to({.pid = -1});
     postmaster_ = cluster_.start_server(channel_fd_, output_fd_);
   } else {
@@ -118,6 +142,7 @@ Playback Server::play(const Script& script, const RunOptions& options, Plan& pla
   request.options = options;
   channel_->is_run_begun = false;
   channel_->outcome.schedule.clear();
+  channel_->outcome.touches.clear();
   channel_->coverage.edge_counts.fill(0);
   channel_->log.clear();
   if (has_snapshot_) ++epoch_;
@@ -127,6 +152,7 @@ Playback Server::play(const Script& script, const RunOptions& options, Plan& pla
   const std::span<const Deviation> schedule = outcome.schedule.items();
   Playback playback = {.ending = Ending::kStopped,
                        .schedule = {schedule.begin(), schedule.end()},
+                       .touches = outcome.touches.items(),
                        .began_ns = outcome.began_ns,
                        .ended_ns = outcome.began_ns};
   channel_->log.for_each([&](const Entry& entry, std::string_view text) {

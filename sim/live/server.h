@@ -13,11 +13,12 @@ struct LoggedEntry : Entry {
   std::string_view text;
 };
 
-// Its texts last until the server next plays.
+// Its texts and touches last until the server next plays.
 struct Playback {
   Ending ending = Ending::kFinished;
   std::vector<LoggedEntry> entries;
   Schedule schedule;
+  std::span<const MadeTouch> touches;
   uint64_t step_count = 0;
   uint64_t hook_call_count = 0;
   uint64_t step_digest = 0;

@@ -58,6 +58,7 @@ class Searcher {
     ++trial_.schedule_count;
     trial_.digest = scramble(trial_.digest + run.digest());
     trial_.probes |= findings.probes;
+    could_load_stale_ = run.could_load_stale;
     for (const uint32_t feature : run.features) edges_.insert(feature / kFeaturesPerEdge);
     for (size_t i = 0; i < findings.verdicts.size(); ++i) {
       const Verdict& verdict = findings.verdicts[i];
@@ -119,13 +120,14 @@ class Searcher {
       plan.strategy = plan.choices.chance(1, 2) ? Plan::Strategy::kPct : Plan::Strategy::kRandom;
       plan.schedule = run();
       barren_count = edges_.size() == edge_count ? barren_count + 1 : 0;
-      if (barren_count != 0 || scenario_.settings.weak_memory == 0) continue;
+      if (barren_count != 0 || !could_load_stale_) continue;
       plan.strategy = Plan::Strategy::kRestale;
       for (uint32_t i = 0; i < kRestaleCount && may_go_on(kRunsMax); ++i) run();
     }
   }
 
   absl::flat_hash_set<uint32_t> edges_;
+  bool could_load_stale_ = false;  // In the last run.
   const Scenario& scenario_;
   const TrialOptions& options_;
   Trial& trial_;

@@ -98,6 +98,7 @@ int await_child(pid_t child) {
 pid_t start_child(const ChildOptions& options, int output_fd) {
   const pid_t child = fork_child();
   if (child != 0) return child;
+  if (options.has_own_group) setpgid(0, 0);
   std::signal(SIGTERM, SIG_DFL);
   become(options, {open("/dev/null", O_RDONLY), output_fd, output_fd});
 }

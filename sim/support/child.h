@@ -26,6 +26,7 @@ struct ChildOptions {
   std::optional<SystemUser> user;
   std::vector<std::string> variables;  // NAME=VALUE, besides the caller's.
   bool keeps_pg_variables = false;     // The caller's would steer a server or a client of ours.
+  bool has_own_group = false;          // Signals for the caller's process group then miss it.
 };
 
 // Both its outputs go to `output_fd`.

@@ -154,6 +154,25 @@ TEST_F(Build, TheCacheBuildsOnceAndNoticesEveryChange) {
   EXPECT_TRUE(build_extension(options_).was_cached);
 }
 
+TEST_F(Build, ANewBuildRemovesOnlyEntriesThatHaveLongBeenUnused) {
+  const auto entry_for = [&](const std::string& answer) {
+    write("tiny.c", "int answer(void) { return " + answer + "; }");
+    return options_.cache / build_extension(options_).digest;
+  };
+  const fs::path unused = entry_for("1");
+  const fs::path used_again = entry_for("2");
+  const fs::path foreign = options_.cache / "foreign";
+  write_contents(foreign / "lock", "");
+  for (const fs::path& it : {unused, used_again, foreign}) {
+    last_write_time(it / "lock", last_write_time(it / "lock") - std::chrono::days(8));
+  }
+  entry_for("2");
+  entry_for("3");
+  EXPECT_FALSE(exists(unused));
+  EXPECT_TRUE(exists(used_again));
+  EXPECT_TRUE(exists(foreign));
+}
+
 TEST_F(Build, AFailureGivesItsCause) {
   write("tiny.c", "int answer(void) { return question; }");
   EXPECT_PRED_FORMAT2(IsSubstring, "tiny.c:1:27: error:", failure());

@@ -4,7 +4,8 @@
 #
 #   properties/live/mutants/run.sh WAITLAB [NAME...]
 #
-# MUTANT_TIME bounds each search. With --edits for WAITLAB, it only checks that every edit applies.
+# Each search ends after 20 s, or else after the range of seeds in MUTANT_SEEDS. With --edits for
+# WAITLAB, it only checks that every edit applies.
 set -euo pipefail
 waitlab=$1
 shift
@@ -15,8 +16,11 @@ source properties/mutants/catalogue.sh
 mutant_files=(properties/live/mutants/*.mutants)
 
 lines_max=25
+bound=(--time 20s)
+[[ -z ${MUTANT_SEEDS:-} ]] || bound=(--seeds "$MUTANT_SEEDS")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+export XDG_CACHE_HOME=$scratch/cache
 
 row() { printf '%-38s %-9s %-20s %6s %6s\n' "$@"; }
 
@@ -29,7 +33,7 @@ try_mutant() {
   [[ $waitlab != --edits ]] || return 0
 
   local extension=(--extension "$folder/examples/extension") result=$folder/result.json
-  "$waitlab" explore "${extension[@]}" --time "${MUTANT_TIME:-20s}" --jobs 1 \
+  "$waitlab" explore "${extension[@]}" "${bound[@]}" --jobs 1 \
     --out "$folder/failures" --format json >"$result" 2>"$folder/errors" || status=$?
   case $status in
     0) outcome=SURVIVED ;;

@@ -16,7 +16,8 @@ Verdict judge_check(const Answer& answer) {
 }
 
 Verdict check_checks_pass(const Evidence& evidence) {
-  Verdict verdict = Verdict::nothing_to_check("no check query");
+  Verdict verdict = evidence.scenario.checks.empty() ? Verdict::nothing_to_check("no check query")
+                                                     : Verdict::held();
   for (const Answer* answer : evidence.server.answers) {
     if (answer->role == Answer::Role::kCheck) verdict.merge(judge_check(*answer));
   }

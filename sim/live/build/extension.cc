@@ -1,6 +1,6 @@
 // An entry of the cache is a folder, named by its digest:
 //
-//   lock           held by whoever builds or checks the entry
+//   lock           held by whoever builds or checks the entry. Its time is that of the last use.
 //   overlay/       our headers and flags
 //   sources/NAME/  the copy that make ran in
 //   inputs         the headers read from elsewhere, and their times. Written last, it marks
@@ -13,6 +13,7 @@
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -154,6 +155,7 @@ void build_entry(const SourceTree& tree, const InstrumentingCompiler& compiler,
   if (lock < 0) throw_system_error("cannot write in " + entry.string());
   const absl::Cleanup unlock = [lock] { close(lock); };
   if (flock(lock, LOCK_EX) != 0) throw_system_error("cannot lock " + entry.string());
+  futimens(lock, nullptr);
 
   const fs::path inputs = entry / "inputs";
   extension.was_cached = exists(inputs) && exists(extension.sources) &&
@@ -167,6 +169,23 @@ void build_entry(const SourceTree& tree, const InstrumentingCompiler& compiler,
   describe_built(extension);
   compiler.check_library(extension.library);
   write_contents(inputs, outside_inputs(extension.sources) + "end\n");
+}
+
+// Removes the entries that were last used a week or more before this one. Every edit of a source
+// makes a new entry, so the cache would otherwise only grow.
+void prune_beside(const fs::path& newest) {
+  const auto cutoff = last_write_time(newest / "lock") - std::chrono::weeks(1);
+  for (const fs::directory_entry& item : fs::directory_iterator(newest.parent_path())) {
+    const fs::path& entry = item.path();
+    const std::string name = entry.filename();
+    const bool is_ours = name.size() == newest.filename().string().size() &&
+                         std::ranges::all_of(name, absl::ascii_isxdigit);
+    // Another process may be pruning too.
+    std::error_code error;
+    if (is_ours && last_write_time(entry / "lock", error) <= cutoff && !error) {
+      remove_all(entry, error);
+    }
+  }
 }
 
 }  // namespace
@@ -188,6 +207,7 @@ BuiltExtension build_extension(const BuildOptions& options) try {
   } catch (const InputError& failure) {
     throw InputError(options.folder.string(), 0, failure.what());
   }
+  if (!extension.was_cached) prune_beside(entry);
   return extension;
 } catch (const fs::filesystem_error& failure) {
   throw InputError(failure.path1().string(), 0, failure.code().message());

@@ -24,6 +24,8 @@ uint32_t await_baton() {
     return static_cast<int32_t>(ticket) == own_seat.pid || is_left_over(ticket);
   });
   if (is_left_over(holder)) system_call(SYS_exit_group, 0);
+  const int32_t core = channel->drivers_core;
+  if (std::exchange(channel->cores[own_seat.slot], core) != core) bind_to_core(core);
   return epoch_of(holder);
 }
 

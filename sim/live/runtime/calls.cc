@@ -222,9 +222,13 @@ void* redirect_import(const char* name, void* target, bool is_only_called) {
   if (is_listed(name, "memcpy memmove ")) return reinterpret_cast<void*>(__tsan_memmove);
   if (is_listed(name, "memset ")) return reinterpret_cast<void*>(__tsan_memset);
   if (void* allocator = checked_allocator(name)) return allocator;
-  if (!is_only_called || is_listed(name, "__tsan_* __sanitizer_* waitlab_live_* ")) return target;
+  if (is_listed(name, "__tsan_* __sanitizer_* waitlab_live_* ")) return target;
+  // A pointer to a stub would not equal the server's pointer to the function. But the end of a
+  // chain is often kept in a variable and called from there, and never compared.
+  const Role role = role_of(name, target);
+  if (!is_only_called && role != Role::kEndsChain) return target;
   if (import_count == kStubCount) give_up("finds too many imports in the extension");
-  imports[import_count] = {name, target, role_of(name, target)};
+  imports[import_count] = {name, target, role};
   return waitlab_stubs + kStubBytes * import_count++;
 }
 

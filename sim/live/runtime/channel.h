@@ -6,6 +6,7 @@
 #pragma once
 
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include <span>
 
 #include "sim/engine/plan.h"
+#include "sim/live/runtime/ambush.h"
 #include "sim/live/runtime/log.h"
 #include "sim/live/script.h"
 
@@ -25,6 +27,16 @@ inline constexpr const char* kChannelVariable = "WAITLAB_LIVE_CHANNEL";
 inline constexpr ThreadId kPostmasterThread = kSessionsMax;
 inline constexpr uint32_t kThreadsMax = 28;
 inline constexpr uint32_t kProcessesMax = 48;
+
+inline constexpr int32_t kAnyCore = -1;
+
+// Only speed depends on it, so a failure is ignored.
+inline void bind_to_core(int32_t core) {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  CPU_SET(core, &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
+}
 
 // Where a process waits for the baton. The epoch counts resets, so a process that a run forked
 // cannot be mistaken for the one that has its slot and pid in the next.
@@ -76,6 +88,8 @@ class BoundedList {
   [[nodiscard]] std::span<const Item> items() const {
     return {items_.data(), std::min(size_, kCapacity)};
   }
+  // REQUIRES: it is not empty.
+  Item& back() { return items_[size_ - 1]; }
   void clear() { size_ = 0; }
   [[nodiscard]] bool append(std::span<const Item> more) {
     if (more.size() > kCapacity - size_) return false;
@@ -135,6 +149,7 @@ struct RunOptions {
   uint64_t step_count_max = UINT64_MAX;  // The run is cut off here.
   uint64_t patience_steps = 3'000'000;   // This many, with nothing for any client, is a hang.
   uint32_t stopping_kinds = 0;           // A bit for each FindingKind that is to end the run.
+  std::optional<Ambush> ambush;          // For a random or PCT plan.
 };
 
 struct Request {
@@ -165,6 +180,11 @@ enum class Ending : uint8_t {
   kCutOff,    // At a limit.
 };
 
+struct MadeTouch {
+  Touch touch;
+  bool could_be_stale = false;
+};
+
 struct Outcome {
   Ending ending;
   uint32_t last_slot;  // Of the process that ended the run. It is still where it was then.
@@ -174,7 +194,8 @@ struct Outcome {
   int64_t began_ns;
   int64_t ended_ns;
   BoundedList<Deviation, 1 << 22> schedule;
-  FlatPlan plan;  // Its choices and path are as the run left them.
+  BoundedList<MadeTouch, 1 << 14> touches;  // The first so many, under a random or PCT plan.
+  FlatPlan plan;                            // Its choices and path are as the run left them.
 };
 
 // Of the extension's basic blocks.
@@ -194,6 +215,9 @@ struct Channel {
   bool is_run_begun;
   bool allows_debugger;
   std::array<int32_t, kProcessesMax> real_pids;  // By slot.
+  // Handing the baton to another core takes several times as long, so all follow the driver.
+  int32_t drivers_core;
+  std::array<int32_t, kProcessesMax> cores;  // By slot: the one that it is bound to, or kAnyCore.
   // Relaxed is enough for the driver's look at this, which only tells it whom to ask after.
   std::atomic<uint32_t> running_slot;
   Request request;

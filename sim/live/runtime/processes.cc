@@ -115,6 +115,7 @@ WAITLAB_REPLACE(pid_t, fork, ()) {
   filter_system_calls();
   Process& child = add_process(take_accepted_client(), self->pid);
   inherit_segments(child);
+  channel->cores[child.slot()] = channel->cores[self->slot()];
   const Seat seat = seat_of(child);
   const pid_t real_parent = system_call(SYS_getpid);
   const pid_t real_pid = WAITLAB_REAL(fork)();

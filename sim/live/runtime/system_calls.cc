@@ -24,7 +24,7 @@ constexpr std::array kAllowedCalls = {
     // The baton, the runtime's signals, and the snapshot.
     SYS_futex, SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_ioctl, SYS_close_range,
     SYS_userfaultfd, SYS_setitimer, SYS_restart_syscall, SYS_prctl, SYS_exit_group,
-    SYS_set_robust_list, SYS_getpid, SYS_getppid, SYS_gettid,
+    SYS_set_robust_list, SYS_getpid, SYS_getppid, SYS_gettid, SYS_sched_setaffinity,
     // Memory.
     SYS_brk, SYS_mmap, SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise, SYS_memfd_create,
     // Files.

@@ -22,16 +22,22 @@ namespace {
 // some, and they sleep again at once, so only short sleeps are offered, and only a few times each.
 constexpr int64_t kOfferedSleepNsMax = 1'000'000'000;
 constexpr uint32_t kOfferedSleepsMax = 12;
+// A client's brief sleeps are its work. It may do enough of them to lap a reader that stands still.
+constexpr int64_t kBriefSleepNsMax = 5'000'000;
+constexpr uint32_t kOfferedBriefSleepsMax = 300;
 
 struct Run {
   Plan plan;
   std::unique_ptr<Strategy> strategy;
+  AmbushStrategy* ambush = nullptr;  // The same, under a random or PCT plan.
   Scheduler scheduler;
+  bool is_last_touch_kept = false;
   Digest digest;
   uint64_t step_count = 0;
   uint32_t clock_read_count = 0;  // Since the last step.
   int64_t next_timer_ns = 0;      // No timer is due sooner.
   std::array<uint32_t, kThreadsMax> offered_sleep_counts{};
+  std::array<uint32_t, kSessionsMax> offered_brief_sleep_counts{};
   std::array<Process*, kThreadsMax> processes{};
   HangDetector hangs;
 };
@@ -64,9 +70,14 @@ void advance_clock_to(int64_t time_ns) {
 // When the scheduler is to think that a process can next run.
 int64_t offered_wake_ns(const Process& process) {
   if (!is_blocked(process)) return clock_ns;
-  const bool is_offered = process.blockage.kind != Blockage::Kind::kSpin &&
-                          timer_of(process) - clock_ns <= kOfferedSleepNsMax &&
-                          current_run->offered_sleep_counts[process.thread]++ < kOfferedSleepsMax;
+  const int64_t sleep_ns = timer_of(process) - clock_ns;
+  if (process.blockage.kind == Blockage::Kind::kSpin || sleep_ns > kOfferedSleepNsMax) {
+    return kForever;
+  }
+  const bool is_offered =
+      process.thread < kSessionsMax && sleep_ns <= kBriefSleepNsMax
+          ? current_run->offered_brief_sleep_counts[process.thread]++ < kOfferedBriefSleepsMax
+          : current_run->offered_sleep_counts[process.thread]++ < kOfferedSleepsMax;
   return is_offered ? timer_of(process) : kForever;
 }
 
@@ -124,6 +135,24 @@ void count_step() {
   advance_clock_to(clock_ns + options().tick_ns);
 }
 
+void choose_strategy(Run& run) {
+  run.strategy = make_strategy(run.plan);
+  if (run.plan.strategy != Plan::Strategy::kRandom && run.plan.strategy != Plan::Strategy::kPct) {
+    return;
+  }
+  auto ambush = std::make_unique<AmbushStrategy>(std::move(run.strategy), options().ambush, [] {
+    if (current_run->is_last_touch_kept) channel->outcome.touches.back().could_be_stale = true;
+  });
+  run.ambush = ambush.get();
+  run.strategy = std::move(ambush);
+}
+
+Touch touch_of(const Operation& operation, CodeOffset code) {
+  if (!is_in_arena(operation.address)) return {.thread = self->thread};
+  return {static_cast<uint32_t>(operation.address - kArenaBegin), operation.size, code,
+          self->thread, operation.kind != Operation::Kind::kLoad};
+}
+
 }  // namespace
 
 int64_t now_ns() { return clock_ns; }
@@ -137,7 +166,7 @@ const Process* begin_run() {
   empty_run_heap();
   forget_findings();
   current_run = new Run{.plan = channel->request.plan.plan()};
-  current_run->strategy = make_strategy(current_run->plan);
+  choose_strategy(*current_run);
   // The driver must have the schedule even if a process dies in earnest.
   scheduler().reset(current_run->strategy.get(), [](const Deviation& deviation) {
     if (!channel->outcome.schedule.append({&deviation, 1})) end_run(Ending::kCutOff);
@@ -172,8 +201,12 @@ void end_thread() {
 void step(const Operation& operation, CodeOffset code) {
   count_step();
   current_run->digest.add(self->thread, operation.kind, operation.address, code);
+  const MadeTouch made = {touch_of(operation, code)};
+  if (current_run->ambush != nullptr) current_run->ambush->approach(made.touch);
   const ThreadId next = scheduler().step(operation);
   if (next != self->thread) switch_to(chosen(next));
+  current_run->is_last_touch_kept = current_run->ambush != nullptr && made.touch.size != 0 &&
+                                    channel->outcome.touches.append({&made, 1});
 }
 
 void step_in_server(const char* function, CodeOffset code) {

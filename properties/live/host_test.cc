@@ -159,6 +159,9 @@ TEST(LiveHost, FindsRacesAndStaleLoadsOnlyWhereTheyAre) {
   LiveHost host(probe_options());
   EXPECT_FALSE(search(host, acting({"add-locked", "add-locked", "add-locked"}), 100));
   EXPECT_FALSE(search(host, acting({"await-flag", "send"}), 100));
+  EXPECT_FALSE(search(host, acting({"await-flag-locked", "await-flag-locked", "send"}), 30));
+  EXPECT_FALSE(search(host, acting({"enter-old", "enter-old"}), 200));
+  EXPECT_TRUE(search(host, acting({"enter-old", "enter-new"}), 200));
   const std::optional<Failure> race = search(host, acting({"add", "add"}), 400);
   ASSERT_TRUE(race);
   EXPECT_EQ(first_violation(host, race->scenario), "no-race: " + race->violation.detail);

@@ -195,9 +195,10 @@ Run LiveHost::play(const Scenario& scenario, const PlayOptions& options) {
 
 void LiveHost::run_debugger() const {
   const pid_t process = rig_.server().last_real_pid();
-  run_on_terminal({{"gdb", "-quiet", "-directory", extension().sources, "-iex",
-                    absl::StrCat("set solib-search-path /proc/", process, "/cwd/../../.."), "-ex",
-                    "backtrace", "-pid", absl::StrCat(process)}});
+  run_on_terminal(
+      {{"gdb", "-quiet", "-directory", extension().sources, "-iex", "set print symbol-loading off",
+        "-iex", absl::StrCat("set solib-search-path /proc/", process, "/cwd/../../.."), "-ex",
+        "backtrace", "-pid", absl::StrCat(process)}});
 }
 
 std::vector<FileCoverage> LiveHost::coverage() const {

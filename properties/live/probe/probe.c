@@ -13,6 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <utils/builtins.h>
+#include <utils/hsearch.h>
 #include <utils/memutils.h>
 #include <utils/wait_event.h>
 
@@ -29,22 +30,28 @@ typedef struct {
 } Shared;
 
 static Shared* shared;
+static HTAB* table;
 static shmem_request_hook_type next_request;
 static shmem_startup_hook_type next_startup;
 static volatile int zero;
 
+static void enter(int key) { hash_search(table, &key, HASH_ENTER, NULL); }
+
 static void request(void) {
   if (next_request) next_request();
-  RequestAddinShmemSpace(sizeof(Shared));
+  RequestAddinShmemSpace(sizeof(Shared) + hash_estimate_size(4, sizeof(int)));
   RequestNamedLWLockTranche("probe", 1);
 }
 
 static void start_up(void) {
+  HASHCTL sizes = {.keysize = sizeof(int), .entrysize = sizeof(int)};
   bool found;
   if (next_startup) next_startup();
   shared = ShmemInitStruct("probe", sizeof(Shared), &found);
   memset(shared, 0, sizeof(Shared));
   shared->lock = &GetNamedLWLockTranche("probe")->lock;
+  table = ShmemInitHash("probe table", 4, 4, &sizes, HASH_ELEM | HASH_BLOBS);
+  enter(0);
 }
 
 void _PG_init(void) {
@@ -74,6 +81,14 @@ static int share(const char* deed) {
   DEED("raise-data") return shared->data = 1, shared->flag;
   DEED("raise-flag") return shared->flag = 1, shared->data;
   DEED("await-flag") while (!shared->flag) continue;
+  DEED("await-flag-locked") {
+    for (int flag = 0; !flag; LWLockRelease(shared->lock)) {
+      LWLockAcquire(shared->lock, LW_SHARED);
+      flag = shared->flag;
+    }
+  }
+  DEED("enter-old") enter(0);
+  DEED("enter-new") enter(1);
   DEED("count") return shared->count;
   DEED("add") shared->count++;
   DEED("add-locked") {

@@ -170,8 +170,21 @@ void check_string_call(const Import& import, const uintptr_t* arguments, CodeOff
   if (size != 0) check_bounds(arguments[0], size, /*is_write=*/true, code);
 }
 
+// Entering a key that is there already changes nothing, and nor does removing one that is not.
+void check_hash_search(const Import& import, const uintptr_t* arguments, CodeOffset code) {
+  constexpr int kFind = 0;
+  constexpr int kRemove = 2;
+  void* const table = reinterpret_cast<void*>(arguments[0]);
+  const auto* const key = reinterpret_cast<const void*>(arguments[1]);
+  const int action = static_cast<int>(arguments[2]);
+  leave_extension();
+  if (!is_shared_hash_table(table)) return;
+  const bool changes_it = action != kFind && (hash_search(table, key, kFind, nullptr) != nullptr) ==
+                                                 (action == kRemove);
+  step_on_hash_table(import.name, code, table, changes_it);
+}
+
 void check_call(const Import& import, const uintptr_t* arguments, CodeOffset code) {
-  constexpr int kHashFind = 0;
   switch (import.role) {
     case Role::kPure: return;
     case Role::kServer: return leave_extension();
@@ -194,10 +207,7 @@ void check_call(const Import& import, const uintptr_t* arguments, CodeOffset cod
     case Role::kReadsTwoStrings:
     case Role::kCopiesString:
     case Role::kCopiesBoundedString: return check_string_call(import, arguments, code);
-    case Role::kSearchesHash:
-      leave_extension();
-      return step_on_hash_table(import.name, code, reinterpret_cast<void*>(arguments[0]),
-                                static_cast<int>(arguments[2]) != kHashFind);
+    case Role::kSearchesHash: return check_hash_search(import, arguments, code);
     case Role::kScansHash:
       leave_extension();
       // The table is the first field of the scan.

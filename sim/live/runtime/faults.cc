@@ -19,6 +19,10 @@ constexpr int sqlstate(std::string_view text) {
 
 WAITLAB_SHARED bool has_run_out = false;
 
+// A delay or a reload gives a background worker more to do, and so more steps to be struck at.
+constexpr uint32_t kInterruptionsMax = 16;
+WAITLAB_SHARED uint32_t interruption_count = 0;
+
 bool is_backend() { return self->thread < kSessionsMax; }
 
 // The server's own processes are spared: it takes the loss of one for a crash.
@@ -29,6 +33,7 @@ bool is_exposed() {
 bool strikes(LiveFault kind, const Operation& step = {.kind = Operation::Kind::kAllocate}) {
   const FaultId fault = channel->request.options.faults[static_cast<size_t>(kind)];
   if (fault == kNoFault || !scheduler().strikes(step, fault)) return false;
+  if (kind < LiveFault::kRefuse) ++interruption_count;
   record({.kind = EntryKind::kFault, .detail = static_cast<uint8_t>(kind)});
   return true;
 }
@@ -37,7 +42,7 @@ bool strikes(LiveFault kind, const Operation& step = {.kind = Operation::Kind::k
 
 void offer_interruptions(const Operation& step) {
   // Until it has a type, a process still has the postmaster's handlers.
-  if (!is_exposed() || MyBackendType == 0) return;
+  if (!is_exposed() || MyBackendType == 0 || interruption_count >= kInterruptionsMax) return;
   if (is_backend() && strikes(LiveFault::kCancel, step)) send_signal(*self, SIGINT);
   if (strikes(LiveFault::kTerminate, step)) send_signal(*self, SIGTERM);
   if (is_backend() && strikes(LiveFault::kHangUp, step)) cut_off(self->thread);

@@ -40,6 +40,7 @@ void* ShmemAlloc(size_t size);
 void* ShmemInitStruct(const char* name, size_t size, bool* found);
 void* ShmemInitHash(const char* name, long initial_count, long count_max, void* options, int flags);
 
+void* hash_search(void* table, const void* key, int action, bool* found);
 uint64_t dsa_allocate_extended(void* area, size_t size, int flags);
 void* dsa_get_address(void* area, uint64_t block);
 void dsa_free(void* area, uint64_t block);

@@ -82,6 +82,10 @@ void note_shared_hash_table(const void* table, const char* name) {
   std::string_view(name).copy(unused->name.data(), unused->name.size() - 1);
 }
 
+bool is_shared_hash_table(const void* table) {
+  return std::ranges::count(hash_tables, table, &HashTable::table) != 0;
+}
+
 void step_on_hash_table(const char* function, CodeOffset code, const void* table, bool changes_it) {
   const auto shared = std::ranges::find(hash_tables, table, &HashTable::table);
   if (shared == hash_tables.end()) return;

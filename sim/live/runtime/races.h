@@ -24,6 +24,7 @@ void complete_store();
 
 // A step that calls one of the server's functions on a hash table.
 void note_shared_hash_table(const void* table, const char* name);
+bool is_shared_hash_table(const void* table);
 void step_on_hash_table(const char* function, CodeOffset code, const void* table, bool changes_it);
 
 }  // namespace waitlab::sim::live

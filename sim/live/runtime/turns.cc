@@ -26,6 +26,16 @@ constexpr uint32_t kOfferedSleepsMax = 12;
 constexpr int64_t kBriefSleepNsMax = 5'000'000;
 constexpr uint32_t kOfferedBriefSleepsMax = 300;
 
+// A process that retries under a lock is no spin that can be told from work. So whoever takes this
+// many steps without blocking makes way, for long enough that a few such cannot starve the rest.
+constexpr uint32_t kTimeSliceSteps = 4096;
+constexpr uint32_t kSlicesSatOut = 4;
+// For how long a process that makes way sleeps at least.
+constexpr int64_t kMakingWayNs = 200'000;
+
+// The checkpointer has a timer of a day, and no process is held up for as long as that.
+constexpr int64_t kDelayNsMax = 60 * kSecondNs;
+
 struct Run {
   Plan plan;
   std::unique_ptr<Strategy> strategy;
@@ -38,6 +48,7 @@ struct Run {
   int64_t next_timer_ns = 0;      // No timer is due sooner.
   std::array<uint32_t, kThreadsMax> offered_sleep_counts{};
   std::array<uint32_t, kSessionsMax> offered_brief_sleep_counts{};
+  std::array<uint32_t, kThreadsMax> unblocked_step_counts{};
   std::array<Process*, kThreadsMax> processes{};
   HangDetector hangs;
 };
@@ -121,6 +132,7 @@ void switch_to(const Process* next) {
 
 void give_way(const Blockage& blockage) {
   self->blockage = blockage;
+  current_run->unblocked_step_counts[self->thread] = 0;
   current_run->next_timer_ns = std::min(current_run->next_timer_ns, blockage.deadline_ns);
   advance_clock_to(clock_ns);
   switch_to(find_runnable() ? chosen(scheduler().block_until(offered_wake_ns(*self)))
@@ -133,6 +145,16 @@ void count_step() {
   if (++current_run->step_count > options().step_count_max) end_run(Ending::kCutOff);
   current_run->hangs.notice_step();
   advance_clock_to(clock_ns + options().tick_ns);
+}
+
+bool is_alone() { return std::ranges::count_if(processes(), can_run) == 1; }
+
+void end_any_time_slice() {
+  if (++current_run->unblocked_step_counts[self->thread] % kTimeSliceSteps != 0 || is_alone())
+    return;
+  const int64_t sleep_ns =
+      std::max(kMakingWayNs, options().tick_ns * kSlicesSatOut * kTimeSliceSteps);
+  give_way({.kind = Blockage::Kind::kSpin, .deadline_ns = clock_ns + sleep_ns});
 }
 
 void choose_strategy(Run& run) {
@@ -199,6 +221,7 @@ void end_thread() {
 }
 
 void step(const Operation& operation, CodeOffset code) {
+  end_any_time_slice();
   count_step();
   current_run->digest.add(self->thread, operation.kind, operation.address, code);
   const MadeTouch made = {touch_of(operation, code)};
@@ -250,17 +273,14 @@ void wake(Process& process) {
 void yield() {
   // A strategy with priorities would choose it again at once, so it has to sleep: for many steps if
   // another can run, and otherwise for a little longer each time, in case that is what it awaits.
-  constexpr int64_t kWhileOthersRunNs = 200'000;
   const uint32_t spin_count = current_run->hangs.notice_spin();
-  const bool is_alone = std::ranges::count_if(processes(), can_run) == 1;
   give_way({.kind = Blockage::Kind::kSpin,
-            .deadline_ns = clock_ns + (is_alone ? int64_t{64} * spin_count : kWhileOthersRunNs)});
+            .deadline_ns = clock_ns + (is_alone() ? int64_t{64} * spin_count : kMakingWayNs)});
 }
 
 void skip_to_next_timer() {
   const int64_t timer_ns = std::min(next_timer_ns(), self->alarm_ns);
-  if (timer_ns == kNever) return;
-  advance_clock_to(timer_ns);
+  advance_clock_to(std::min(timer_ns, clock_ns + kDelayNsMax));
   current_run->hangs.notice_delay();
 }
 

@@ -29,7 +29,7 @@ void block(Blockage blockage);
 void wake(Process& process);
 // For a process that is spinning: lets the others run.
 void yield();
-// Moves the clock on to the next timer of any process.
+// Moves the clock on to the next timer of any process, or by a minute.
 void skip_to_next_timer();
 
 void notice_clock_read();

@@ -10,6 +10,13 @@ if(WAITLAB_PG_MAJORS)
     WAITLAB_PROBE_DIR="${CMAKE_CURRENT_SOURCE_DIR}/probe"
     WAITLAB_CACHE_DIR="${CMAKE_CURRENT_BINARY_DIR}/cache"
     WAITLAB_PG_CONFIG="${WAITLAB_PG_CONFIG_${major}}")
+
+  # One bug that takes a stale load to show, and one that takes a fault.
+  foreach(mutant no-barrier-before-the-new-stamp panic-when-out-of-memory)
+    add_test(NAME live.mutant.${mutant}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mutants/run.sh $<TARGET_FILE:waitlab> ${mutant})
+    set_tests_properties(live.mutant.${mutant} PROPERTIES ENVIRONMENT MUTANT_SEEDS=1..2000)
+  endforeach()
 endif()
 
 add_subdirectory(build)

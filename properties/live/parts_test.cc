@@ -73,7 +73,9 @@ constexpr Touch kStore = {.offset = 56, .size = 16, .code = 1, .thread = 0, .is_
 constexpr Touch kLoad = {.offset = 68, .size = 4, .code = 2, .thread = 1};
 
 TEST(Conflicts, NeedTwoThreadsAStoreAndACommonByte) {
-  const auto kinds_of = [](std::vector<MadeTouch> touches) { return Conflicts().learn(touches); };
+  const auto kinds_of = [](const std::vector<MadeTouch>& touches) {
+    return Conflicts().learn(touches);
+  };
   const auto load_by = [](ThreadId thread, uint32_t offset) {
     return MadeTouch{{offset, kLoad.size, kLoad.code, thread}};
   };
@@ -123,14 +125,16 @@ TEST(Ambush, PutsTwoAccessesTogetherWhateverTheUsualStrategyDoes) {
   }
 }
 
-// The properties that a history with two waits of pid 7, and this answer, violates.
+// The properties that a history with these waits of pid 7, and this answer, violates.
 std::string violated_by(Answer answer) {
   const Scenario scenario = parse_scenario("client a\n sql x", "test");
   answer.slot = 0;
   answer.pid = 7;
-  const History history = {{ServerWait{7, "IO:A", 10'000, 20'000},
-                            ServerWait{7, "IO:B", 30'000, 90'000}, answer,
-                            ServerRun{0, {}, std::make_shared<std::vector<ServerWait>>()}}};
+  const History history = {
+      {ServerWait{7, "IO:A", 10'000, 20'000}, ServerWait{7, "IO:B", 30'000, 90'000},
+       ServerWait{7, "IO:B", 95'000, 99'000}, ServerWait{7, "Lock:tuple", 100'000, 120'000},
+       ServerWait{7, "Lock:tuple", 130'000, 150'000}, answer,
+       ServerRun{0, {}, std::make_shared<std::vector<ServerWait>>()}}};
   Checker checker(scenario, 0);
   std::string names;
   for (const Violation& violation : checker.finish(history).violations())
@@ -148,6 +152,9 @@ TEST(ServerProperties, JudgeATraceByTheTrueWaits) {
   EXPECT_EQ(judge({"1", "89000", "IO", "B", "58"}), "");
   EXPECT_EQ(judge({"1", "89000", "IO", "A", "10"}), "trace-rows-true");
   EXPECT_EQ(judge({"1", "89000", "IO", "B", "70"}), "trace-rows-true");
+  EXPECT_EQ(judge({"1", "150000", "Lock", "tuple", "50"}), "");
+  EXPECT_EQ(judge({"1", "150000", "Lock", "tuple", "55"}), "trace-rows-true");
+  EXPECT_EQ(judge({"1", "99000", "IO", "B", "69"}), "trace-rows-true");
   EXPECT_EQ(judge({"1", "20000", "IO", "A", "10"}), "trace-rows-true");
   EXPECT_EQ(judge({"0", "89000", "IO", "B", "58"}), "trace-rows-in-order");
   EXPECT_EQ(judge({"1", "19000", "Query", "Idle", "0"}), "trace-rows-in-order");

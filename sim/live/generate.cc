@@ -115,7 +115,11 @@ class ScenarioWriter {
     for (uint32_t count = choices_.between(1, 3); use_count != 0 && count > 0; --count) {
       uses_.push_back(choices_.below(static_cast<uint32_t>(use_count)));
     }
-    if (!surface_.settings.empty()) setting_ = &choices_.one_of(surface_.settings);
+    std::vector<const ExtensionSetting*> changeable;
+    for (const ExtensionSetting& it : surface_.settings) {
+      if (it.scope != ExtensionSetting::Scope::kStart) changeable.push_back(&it);
+    }
+    if (!changeable.empty()) setting_ = choices_.one_of(changeable);
 
     weights_[kQuick] = 2;
     weights_[kUseExtension] = uses_.empty() ? 0 : 5;
@@ -129,7 +133,10 @@ class ScenarioWriter {
     switch (kind) {
       case kQuick: return line("sql ", choices_.one_of(kQuickStatements));
       case kUseExtension: return line("sql ", extension_statement());
-      case kSet: return change_setting("SET ");
+      case kSet:
+        // Switching something off and on again is what makes an extension allocate afresh.
+        if (choices_.chance(1, 2)) change_setting("SET ");
+        return change_setting("SET ");
       case kFail: return line("sql ", choices_.one_of(kFailingStatements));
       case kLock: return line("sql ", choices_.one_of(kLockingStatements));
       case kBlock: return transaction_block();
@@ -186,7 +193,7 @@ class ScenarioWriter {
   }
 
   void reload() {
-    if (setting_ != nullptr && setting_->scope != ExtensionSetting::Scope::kStart) {
+    if (setting_ != nullptr) {
       line("sql ALTER SYSTEM SET ", setting_->name, " = '", choices_.one_of(setting_->values), "'");
     }
     line("sql SELECT pg_reload_conf()");

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "sim/check/evidence.h"
+#include "sim/check/properties/lock_spells.h"
 
 namespace waitlab::sim {
 namespace {
@@ -16,16 +17,25 @@ struct TimingSummary {
   int64_t max_ns = 0;
 };
 
+void count_wait(const ServerWait& wait, TimingSummary& timing) {
+  const int64_t duration_ns = wait.ended_ns - wait.began_ns + kClockSlackNs;
+  timing = {timing.calls + 1, timing.total_ns + duration_ns, std::max(timing.max_ns, duration_ns)};
+}
+
+// The most that the row may say.
 TimingSummary true_timing(const AnswerRow& row, const ServerTruth& truth) {
   TimingSummary timing;
   const std::string event = row.event();
-  for (const ServerWait* wait : truth.waits_of(static_cast<int32_t>(row.integer("pid")))) {
-    if (!is_same_event(*wait, event)) continue;
-    const int64_t duration_ns = wait->ended_ns - wait->began_ns + kClockSlackNs;
-    timing = {timing.calls + 1, timing.total_ns + duration_ns,
-              std::max(timing.max_ns, duration_ns)};
+  const auto waits = truth.waits_of(static_cast<int32_t>(row.integer("pid")));
+  for (const ServerWait* wait : waits) {
+    if (is_same_event(*wait, event)) count_wait(*wait, timing);
   }
-  return timing;
+  if (!event.starts_with("Lock:")) return timing;
+  TimingSummary spells;
+  for (const ServerWait& spell : with_lock_spells_joined(waits)) {
+    if (spell.event == event) count_wait(spell, spells);
+  }
+  return {timing.calls, std::max(timing.total_ns, spells.total_ns), spells.max_ns};
 }
 
 // The first bucket is below 1,024 ns, and each of the others is twice as wide as the last.

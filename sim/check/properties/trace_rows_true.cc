@@ -3,6 +3,7 @@
 #include <absl/strings/str_cat.h>
 
 #include "sim/check/evidence.h"
+#include "sim/check/properties/lock_spells.h"
 
 namespace waitlab::sim {
 namespace {
@@ -24,7 +25,10 @@ std::string untrue_row(const std::vector<TraceRow>& rows, const ServerTruth& tru
       unmatched.erase(found);
       continue;
     }
-    const bool is_repeated = std::ranges::any_of(truth.waits_of(row.pid), matches);
+    const std::vector<const ServerWait*> waits = truth.waits_of(row.pid);
+    const bool is_repeated = std::ranges::any_of(waits, matches);
+    const auto holds_it = [&](const ServerWait& it) { return could_be(row, it); };
+    if (!is_repeated && std::ranges::any_of(with_lock_spells_joined(waits), holds_it)) continue;
     return absl::StrCat(row.name(), " is ", row.event, " for ", row.duration_ns, " ns, ending at ",
                         row.timestamp_ns,
                         is_repeated ? ", and so is an earlier row" : ", but it made no such wait");

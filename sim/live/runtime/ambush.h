@@ -7,7 +7,6 @@
 #pragma once
 
 #include <bit>
-#include <compare>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -17,9 +16,9 @@
 
 namespace waitlab::sim::live {
 
-// An access of the extension's to shared memory.
+// An access to shared memory: the extension's, or with no code the server's.
 struct Touch {
-  auto operator<=>(const Touch&) const = default;
+  bool operator==(const Touch&) const = default;
 
   uint32_t offset = 0;  // In the arena.
   uint32_t size = 0;    // 0 for a step that is no access.
@@ -46,11 +45,15 @@ class AmbushStrategy final : public Strategy {
     notices = usual_->notices;
   }
 
+  [[nodiscard]] bool is_awaiting(const Touch& touch) const {
+    return phase_ == Phase::kHolding && touch == awaited_;
+  }
+
   // Call it before each step.
   void approach(const Touch& touch) {
     if (phase_ == Phase::kHolding && touch.thread == held_.thread) {
       phase_ = Phase::kOver;  // Nobody else could run, so it has gone on.
-    } else if (phase_ == Phase::kHolding && touch == awaited_) {
+    } else if (is_awaiting(touch)) {
       phase_ = Phase::kLeading;
       decisions_left_ = ambush_.lead_steps + 1;
     } else if (phase_ == Phase::kWaiting &&

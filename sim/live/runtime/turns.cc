@@ -1,6 +1,7 @@
 #include "sim/live/runtime/turns.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "sim/live/runtime/accesses.h"
 #include "sim/live/runtime/baton.h"
@@ -230,6 +231,14 @@ void step(const Operation& operation, CodeOffset code) {
   if (next != self->thread) switch_to(chosen(next));
   current_run->is_last_touch_kept = current_run->ambush != nullptr && made.touch.size != 0 &&
                                     channel->outcome.touches.append({&made, 1});
+}
+
+void note_servers_store(const uint32_t* word) {
+  const MadeTouch made = {touch_of(
+      {.kind = Operation::Kind::kStore, .size = sizeof *word, .address = address_of(word)}, 0)};
+  if (current_run->ambush == nullptr || made.touch.size == 0) return;
+  if (current_run->ambush->is_awaiting(made.touch)) current_run->ambush->approach(made.touch);
+  std::ignore = channel->outcome.touches.append({&made, 1});
 }
 
 void step_in_server(const char* function, CodeOffset code) {

@@ -21,6 +21,8 @@ void start_thread(const Process& process);
 void step(const Operation& operation, CodeOffset code);
 // The same for a call that may synchronise. A fault may strike here.
 void step_in_server(const char* function, CodeOffset code = 0);
+// The server is storing to this word. That is no step, but a reader of it can be held until now.
+void note_servers_store(const uint32_t* word);
 // Adds the step that is under way to the account, if one is kept.
 void account_for(StepKind kind, Entry entry, std::string_view text = {});
 

@@ -88,6 +88,7 @@ uint32_t published_event(const Process& process) { return event_page.events[proc
 
 void publish(uint32_t event) {
   event_page.events[self->slot()] = event;
+  note_servers_store(real_word);
   *real_word = event;
 }
 

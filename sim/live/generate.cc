@@ -105,7 +105,7 @@ class ScenarioWriter {
     line("sql SELECT * FROM ", kTraceFunction, "(", surface_.procnumbers.at(1), ")");
     text_ += "\nclient client1\n";
     for (uint32_t count = choices_.between(1, 3); count > 0; --count) {
-      line("sql SELECT pg_sleep(0.001) FROM generate_series(1, ", choices_.between(1, 6), ")");
+      sleep_often(choices_.chance(1, 4) ? draw_burst_length() : choices_.between(1, 6));
     }
     return std::move(text_);
   }
@@ -115,7 +115,11 @@ class ScenarioWriter {
     for (uint32_t count = choices_.between(1, 3); use_count != 0 && count > 0; --count) {
       uses_.push_back(choices_.below(static_cast<uint32_t>(use_count)));
     }
-    if (!surface_.settings.empty()) setting_ = &choices_.one_of(surface_.settings);
+    std::vector<const ExtensionSetting*> changeable;
+    for (const ExtensionSetting& it : surface_.settings) {
+      if (it.scope != ExtensionSetting::Scope::kStart) changeable.push_back(&it);
+    }
+    if (!changeable.empty()) setting_ = choices_.one_of(changeable);
 
     weights_[kQuick] = 2;
     weights_[kUseExtension] = uses_.empty() ? 0 : 5;
@@ -129,7 +133,10 @@ class ScenarioWriter {
     switch (kind) {
       case kQuick: return line("sql ", choices_.one_of(kQuickStatements));
       case kUseExtension: return line("sql ", extension_statement());
-      case kSet: return change_setting("SET ");
+      case kSet:
+        // Switching something off and on again is what makes an extension allocate afresh.
+        if (choices_.chance(1, 2)) change_setting("SET ");
+        return change_setting("SET ");
       case kFail: return line("sql ", choices_.one_of(kFailingStatements));
       case kLock: return line("sql ", choices_.one_of(kLockingStatements));
       case kBlock: return transaction_block();
@@ -164,11 +171,16 @@ class ScenarioWriter {
   }
 
   // Enough waits to wrap a small ring, or enough different statements to fill a small table.
+  uint32_t draw_burst_length() { return choices_.one_of(std::array{5U, 5U, 10U, 10U, 40U, 130U}); }
+
+  // The waits differ in length, since a record torn between two equal ones would look whole.
+  void sleep_often(uint32_t count) {
+    line("sql SELECT pg_sleep(0.001 * (1 + i % 3)) FROM generate_series(1, ", count, ") i");
+  }
+
   void burst() {
-    const uint32_t count = choices_.one_of(std::array{5U, 5U, 10U, 10U, 40U, 130U});
-    if (choices_.chance(3, 4)) {
-      return line("sql SELECT pg_sleep(0.001) FROM generate_series(1, ", count, ")");
-    }
+    const uint32_t count = draw_burst_length();
+    if (choices_.chance(3, 4)) return sleep_often(count);
     line("sql DO 'BEGIN FOR i IN 1..", count,
          " LOOP EXECUTE ''SELECT 1'' || repeat('',1'', i); END LOOP; END'");
   }
@@ -181,7 +193,7 @@ class ScenarioWriter {
   }
 
   void reload() {
-    if (setting_ != nullptr && setting_->scope != ExtensionSetting::Scope::kStart) {
+    if (setting_ != nullptr) {
       line("sql ALTER SYSTEM SET ", setting_->name, " = '", choices_.one_of(setting_->values), "'");
     }
     line("sql SELECT pg_reload_conf()");

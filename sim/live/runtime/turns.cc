@@ -1,6 +1,7 @@
 #include "sim/live/runtime/turns.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "sim/live/runtime/accesses.h"
 #include "sim/live/runtime/baton.h"
@@ -22,16 +23,33 @@ namespace {
 // some, and they sleep again at once, so only short sleeps are offered, and only a few times each.
 constexpr int64_t kOfferedSleepNsMax = 1'000'000'000;
 constexpr uint32_t kOfferedSleepsMax = 12;
+// A client's brief sleeps are its work. It may do enough of them to lap a reader that stands still.
+constexpr int64_t kBriefSleepNsMax = 5'000'000;
+constexpr uint32_t kOfferedBriefSleepsMax = 300;
+
+// A process that retries under a lock is no spin that can be told from work. So whoever takes this
+// many steps without blocking makes way, for long enough that a few such cannot starve the rest.
+constexpr uint32_t kTimeSliceSteps = 4096;
+constexpr uint32_t kSlicesSatOut = 4;
+// For how long a process that makes way sleeps at least.
+constexpr int64_t kMakingWayNs = 200'000;
+
+// The checkpointer has a timer of a day, and no process is held up for as long as that.
+constexpr int64_t kDelayNsMax = 60 * kSecondNs;
 
 struct Run {
   Plan plan;
   std::unique_ptr<Strategy> strategy;
+  AmbushStrategy* ambush = nullptr;  // The same, under a random or PCT plan.
   Scheduler scheduler;
+  bool is_last_touch_kept = false;
   Digest digest;
   uint64_t step_count = 0;
   uint32_t clock_read_count = 0;  // Since the last step.
   int64_t next_timer_ns = 0;      // No timer is due sooner.
   std::array<uint32_t, kThreadsMax> offered_sleep_counts{};
+  std::array<uint32_t, kSessionsMax> offered_brief_sleep_counts{};
+  std::array<uint32_t, kThreadsMax> unblocked_step_counts{};
   std::array<Process*, kThreadsMax> processes{};
   HangDetector hangs;
 };
@@ -64,9 +82,14 @@ void advance_clock_to(int64_t time_ns) {
 // When the scheduler is to think that a process can next run.
 int64_t offered_wake_ns(const Process& process) {
   if (!is_blocked(process)) return clock_ns;
-  const bool is_offered = process.blockage.kind != Blockage::Kind::kSpin &&
-                          timer_of(process) - clock_ns <= kOfferedSleepNsMax &&
-                          current_run->offered_sleep_counts[process.thread]++ < kOfferedSleepsMax;
+  const int64_t sleep_ns = timer_of(process) - clock_ns;
+  if (process.blockage.kind == Blockage::Kind::kSpin || sleep_ns > kOfferedSleepNsMax) {
+    return kForever;
+  }
+  const bool is_offered =
+      process.thread < kSessionsMax && sleep_ns <= kBriefSleepNsMax
+          ? current_run->offered_brief_sleep_counts[process.thread]++ < kOfferedBriefSleepsMax
+          : current_run->offered_sleep_counts[process.thread]++ < kOfferedSleepsMax;
   return is_offered ? timer_of(process) : kForever;
 }
 
@@ -110,6 +133,7 @@ void switch_to(const Process* next) {
 
 void give_way(const Blockage& blockage) {
   self->blockage = blockage;
+  current_run->unblocked_step_counts[self->thread] = 0;
   current_run->next_timer_ns = std::min(current_run->next_timer_ns, blockage.deadline_ns);
   advance_clock_to(clock_ns);
   switch_to(find_runnable() ? chosen(scheduler().block_until(offered_wake_ns(*self)))
@@ -122,6 +146,34 @@ void count_step() {
   if (++current_run->step_count > options().step_count_max) end_run(Ending::kCutOff);
   current_run->hangs.notice_step();
   advance_clock_to(clock_ns + options().tick_ns);
+}
+
+bool is_alone() { return std::ranges::count_if(processes(), can_run) == 1; }
+
+void end_any_time_slice() {
+  if (++current_run->unblocked_step_counts[self->thread] % kTimeSliceSteps != 0 || is_alone())
+    return;
+  const int64_t sleep_ns =
+      std::max(kMakingWayNs, options().tick_ns * kSlicesSatOut * kTimeSliceSteps);
+  give_way({.kind = Blockage::Kind::kSpin, .deadline_ns = clock_ns + sleep_ns});
+}
+
+void choose_strategy(Run& run) {
+  run.strategy = make_strategy(run.plan);
+  if (run.plan.strategy != Plan::Strategy::kRandom && run.plan.strategy != Plan::Strategy::kPct) {
+    return;
+  }
+  auto ambush = std::make_unique<AmbushStrategy>(std::move(run.strategy), options().ambush, [] {
+    if (current_run->is_last_touch_kept) channel->outcome.touches.back().could_be_stale = true;
+  });
+  run.ambush = ambush.get();
+  run.strategy = std::move(ambush);
+}
+
+Touch touch_of(const Operation& operation, CodeOffset code) {
+  if (!is_in_arena(operation.address)) return {.thread = self->thread};
+  return {static_cast<uint32_t>(operation.address - kArenaBegin), operation.size, code,
+          self->thread, operation.kind != Operation::Kind::kLoad};
 }
 
 }  // namespace
@@ -137,7 +189,7 @@ const Process* begin_run() {
   empty_run_heap();
   forget_findings();
   current_run = new Run{.plan = channel->request.plan.plan()};
-  current_run->strategy = make_strategy(current_run->plan);
+  choose_strategy(*current_run);
   // The driver must have the schedule even if a process dies in earnest.
   scheduler().reset(current_run->strategy.get(), [](const Deviation& deviation) {
     if (!channel->outcome.schedule.append({&deviation, 1})) end_run(Ending::kCutOff);
@@ -170,10 +222,23 @@ void end_thread() {
 }
 
 void step(const Operation& operation, CodeOffset code) {
+  end_any_time_slice();
   count_step();
   current_run->digest.add(self->thread, operation.kind, operation.address, code);
+  const MadeTouch made = {touch_of(operation, code)};
+  if (current_run->ambush != nullptr) current_run->ambush->approach(made.touch);
   const ThreadId next = scheduler().step(operation);
   if (next != self->thread) switch_to(chosen(next));
+  current_run->is_last_touch_kept = current_run->ambush != nullptr && made.touch.size != 0 &&
+                                    channel->outcome.touches.append({&made, 1});
+}
+
+void note_servers_store(const uint32_t* word) {
+  const MadeTouch made = {touch_of(
+      {.kind = Operation::Kind::kStore, .size = sizeof *word, .address = address_of(word)}, 0)};
+  if (current_run->ambush == nullptr || made.touch.size == 0) return;
+  if (current_run->ambush->is_awaiting(made.touch)) current_run->ambush->approach(made.touch);
+  std::ignore = channel->outcome.touches.append({&made, 1});
 }
 
 void step_in_server(const char* function, CodeOffset code) {
@@ -217,17 +282,14 @@ void wake(Process& process) {
 void yield() {
   // A strategy with priorities would choose it again at once, so it has to sleep: for many steps if
   // another can run, and otherwise for a little longer each time, in case that is what it awaits.
-  constexpr int64_t kWhileOthersRunNs = 200'000;
   const uint32_t spin_count = current_run->hangs.notice_spin();
-  const bool is_alone = std::ranges::count_if(processes(), can_run) == 1;
   give_way({.kind = Blockage::Kind::kSpin,
-            .deadline_ns = clock_ns + (is_alone ? int64_t{64} * spin_count : kWhileOthersRunNs)});
+            .deadline_ns = clock_ns + (is_alone() ? int64_t{64} * spin_count : kMakingWayNs)});
 }
 
 void skip_to_next_timer() {
   const int64_t timer_ns = std::min(next_timer_ns(), self->alarm_ns);
-  if (timer_ns == kNever) return;
-  advance_clock_to(timer_ns);
+  advance_clock_to(std::min(timer_ns, clock_ns + kDelayNsMax));
   current_run->hangs.notice_delay();
 }
 

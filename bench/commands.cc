@@ -47,6 +47,7 @@ void register_command_benchmarks() {
   run_command({"gzip", "-dc", corpus + "/traces/full-ring.csv.gz"}, full_ring);
 
   add_command("ring_schedules", 7, {here + "/ring_schedules", "200000"});
+  add_command("ring_coin_tosses", 7, {here + "/ring_schedules", "200000", "tosses"});
   add_command("relacy_schedules", 7, {here + "/relacy_schedules", "200000"});
   add_command(
       "checkout", 3,

@@ -22,8 +22,9 @@ struct Ratio {
 constexpr Ratio kRatios[] = {
     {"hook_pair_vs_clock", "pair_trace", "two_clock_reads", 1.25, false},
     {"hook_pair_vs_gettime", "pair_trace", "two_gettime_calls", 0.6, false},
-    {"schedules_vs_relacy", "relacy_schedules", "ring_schedules", 1.5, true},
-    {"simulated_vs_real_time", "checkout_simulated", "checkout", 60, true},
+    {"schedules_vs_relacy", "relacy_schedules", "ring_coin_tosses", 2, true},
+    {"samplers_vs_relacy", "relacy_schedules", "ring_schedules", 2, true},
+    {"simulated_vs_real_time", "checkout_simulated", "checkout", 100, true},
     {"explore_scaling", "explore_1_job", "explore_2_jobs", 1.8, true},
     {"attribute_vs_awk", "attribute", "mawk", 1, false},
     {"live_reset_vs_restart", "live_restart", "live_reset", 200, true},

@@ -13,10 +13,9 @@ struct RingSnapshot {
   uint64_t lost_count = 0;
 };
 
-inline RingSnapshot snapshot_bare_ring(Plan& plan) {
+inline RingSnapshot snapshot_bare_ring(Strategy& strategy) {
   Engine& engine = Engine::instance();
-  const std::unique_ptr<Strategy> strategy = make_strategy(plan);
-  engine.reset({.strategy = strategy.get(), .thread_count = 2, .weak_memory = true});
+  engine.reset({.strategy = &strategy, .thread_count = 2, .weak_memory = true});
   record::Ring* ring = record::Ring::create(4, 0);
   std::array<waitlab_record, 8> records{};
   waitlab_trace_read read = {.records = records.data(), .record_capacity = records.size()};

@@ -70,7 +70,7 @@ TEST(EngineSearch, TheRingIsExhaustedAtThreePreemptionsWithNoAlarm) {
   uint64_t schedule_count = 0;
   std::set<std::pair<size_t, uint64_t>> outcomes;
   do {
-    const RingSnapshot snapshot = snapshot_bare_ring(plan);
+    const RingSnapshot snapshot = snapshot_bare_ring(*make_strategy(plan));
     if (!snapshot.is_right) FAIL() << "in schedule " << schedule_count;
     ++schedule_count;
     outcomes.emplace(snapshot.record_count, snapshot.lost_count);

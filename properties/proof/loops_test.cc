@@ -79,6 +79,37 @@ TEST(Loops, ASpinThatSomeExecutionNeverLeavesIsAHang) {
   EXPECT_EQ(Engine::instance().hazards().at(0).kind, Hazard::Kind::kStuck);
 }
 
+// As PostgreSQL reads a backend's status: a plain copy, until the count is even and has not moved.
+Results copy_under_counter(bool writer_finishes) {
+  return results_of(2, [=](ThreadId id, uint64_t* memory) {
+    if (id == 0) {
+      open_seam({.has_racy_copies = true});
+      waitlab_store(&memory[0], 1, WAITLAB_RELAXED);
+      waitlab_fence(WAITLAB_RELEASE);
+      waitlab_note_write(&memory[2], 16);
+      memory[2] = memory[3] = 4;
+      waitlab_store(&memory[0], writer_finishes ? 2 : 3, WAITLAB_RELEASE);
+      return;
+    }
+    for (;;) {
+      const uint64_t count = waitlab_load(&memory[0], WAITLAB_ACQUIRE);
+      waitlab_note_read(&memory[2], 16);
+      const uint64_t sum = memory[2] + memory[3];
+      waitlab_fence(WAITLAB_ACQUIRE);
+      if (waitlab_load(&memory[0], WAITLAB_RELAXED) != count || count % 2 != 0) continue;
+      return waitlab_store(&memory[1], sum, WAITLAB_RELAXED);
+    }
+  });
+}
+
+TEST(Loops, ARacyCopyIsRetriedUntilItIsWholeOrForEver) {
+  const Results results = copy_under_counter(/*writer_finishes=*/true);
+  EXPECT_EQ(results.counts.stuck_count, 0U);
+  EXPECT_EQ(results.values, (std::set<uint64_t>{0, 8}));
+  EXPECT_EQ(copy_under_counter(/*writer_finishes=*/false).counts.stuck_count, 1U);
+  EXPECT_EQ(Engine::instance().hazards().at(0).kind, Hazard::Kind::kStuck);
+}
+
 TEST(Locks, EachOrderOfHoldersIsOneExecutionAndReadersCommute) {
   const auto hold = [](uint32_t exclusive_count) {
     return results_of(3,

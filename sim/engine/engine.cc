@@ -194,7 +194,7 @@ uint64_t Engine::load(const Operation& load) {
   const uint32_t age = choose_age(word, load);
   const Store& read = memory_.load(current_->id, word, load.order, age);
   memory_.look_for_race(current_->id, word, load, /*writes=*/false);
-  if (options_.is_causal) current_->spin_watch.note_seen(read.value, /*may_differ=*/false);
+  if (options_.is_causal) current_->spin_watch.note_seen(load, read.value, /*may_differ=*/false);
   if (options_.keep_account) [[unlikely]] {
     tell({.operation = load,
           .value = read.value,
@@ -246,7 +246,7 @@ Engine::Update Engine::update(const Operation& update, uint64_t operand) {
   writes ? memory_.store(scheduler_.current_step(), word, update, value, age)
          : memory_.look_for_race(thread, word, update, /*writes=*/false);
   // To write back what was there changes nothing, as when a spinlock is found taken.
-  value == read.value ? current_->spin_watch.note_seen(value, is_spurious)
+  value == read.value ? current_->spin_watch.note_seen(update, value, is_spurious)
                       : current_->spin_watch.clear();
   if (options_.keep_account) {
     tell({.operation = update,

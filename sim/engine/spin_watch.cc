@@ -10,6 +10,13 @@ namespace waitlab::sim {
 // A thread that has read more than this since it last did anything is no longer watched.
 constexpr size_t kLooksMax = 4096;
 
+void SpinWatch::note_seen(const Operation& access, uint64_t value, bool may_differ) {
+  if (looks_.empty() || round_ || looks_.size() == kLooksMax) return;
+  if (looks_.back().access.address != access.address) looks_.push_back({access});
+  looks_.back().seen = value;
+  looks_.back().may_differ = may_differ;
+}
+
 [[gnu::noinline]] void SpinWatch::wipe_free_stack() {
   std::array<char, 4096> below;
   explicit_bzero(below.data(), below.size());

@@ -35,11 +35,8 @@ class SpinWatch {
   [[nodiscard]] bool is_suspicious() const { return is_suspicious_; }
   static void wipe_free_stack();
 
-  void note_seen(uint64_t value, bool may_differ) {
-    if (looks_.empty()) return;
-    looks_.back().seen = value;
-    looks_.back().may_differ = may_differ;
-  }
+  // After each read, even one that before() was not told of.
+  void note_seen(const Operation& access, uint64_t value, bool may_differ);
 
   // The round that brought the thread back to the access that it is about to make, if there is one.
   [[nodiscard]] std::span<const Look> round() const {

@@ -25,6 +25,16 @@ fails() {
 prompt=.batch_size=1
 racy=("-DPLAIN=1" "-DTRAITS=$prompt,.has_racy_copies=true")
 passes "-DTRAITS=$prompt"
+
+# A stalled clock does not repeat a leap, or the difference of two readings would overflow.
+cat >leaps.scn <<END
+faults stall
+process writer
+  wait Client:ClientRead 0s leap -4611686018427387904
+  wait Client:ClientRead 0s leap 4611686018427387904
+END
+expect_status 0 waitlab explore leaps.scn --subject ./ring.so --seeds 1..200
+
 passes -DONECOUNTER "-DTRAITS=$prompt,.spare_slots=1"
 passes -DBATCH=3 -DTRAITS=.batch_size=3
 passes -DMICROS "-DTRAITS=$prompt,.clock_resolution_ns=1000"

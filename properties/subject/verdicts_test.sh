@@ -9,7 +9,7 @@ build() {
   { echo '#include <stdlib.h>' && echo '#include <unistd.h>' && sed "$2" "$root/examples/subject/tiny_recorder.c"; } >"$1.c"
   gcc -shared -fPIC -g -I "$root/hooks/include" "${@:3}" "$1.c" -o "$1.so"
 }
-in_hook() { echo "s/^  self->event = event;/  $1\\n&/"; }
+in_hook() { printf 's/^  self->event = event;/  %s\\n&/' "$1"; }
 printf '%s\n' 'process writer' '  wait IO:DataFileRead 1ms' >wait.scn
 
 # Each of these takes seconds of waiting, so they go on side by side.

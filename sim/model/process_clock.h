@@ -27,6 +27,11 @@ class ProcessClock {
     return last_reading_ns_;
   }
   void step(int64_t by_ns) { offset_ns_ += by_ns; }
+  // Undoes a step, even for a clock that stalls next: no two readings may be 2^63 ns apart.
+  void take_back(int64_t step_ns) {
+    offset_ns_ -= step_ns;
+    if (step_ns != 0) last_reading_ns_ = shown_ns();
+  }
   // The next reading is this one, or else the same as the last.
   void hold(std::optional<int64_t> reading_ns = std::nullopt) {
     last_reading_ns_ = reading_ns.value_or(last_reading_ns_);

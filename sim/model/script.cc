@@ -127,7 +127,7 @@ class Script {
   // The clock comes back at once, so that no number of leaps makes it overflow.
   void end_wait_after_leap(int64_t leap_ns) {
     process_->clock.step(leap_ns);
-    const absl::Cleanup comes_back = [&] { process_->clock.step(-leap_ns); };
+    const absl::Cleanup comes_back = [&] { process_->clock.take_back(leap_ns); };
     process_->end_wait();
   }
 

@@ -33,6 +33,7 @@ struct SpoolEntry {
   }
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): two cache lines, on purpose.
 class Recording {
  public:
   struct Options {

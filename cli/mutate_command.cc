@@ -27,7 +27,7 @@ ExitStatus mutate(const MutateFlags& flags, bool has_seeds) {
   const bool has_reasons = !options.reasons_file.empty();
   if (has_reasons) options.reasons_text = read_file(options.reasons_file, kReasonsBytesMax);
 
-  // --time bounds the whole, and never one search, whose verdict must not depend on the machine.
+  // --time never bounds one search, whose verdict must not depend on the machine.
   const uint64_t default_seed_count = flags.host.is_live() ? 500 : 10'000;
   sim::Campaign campaign = flags.campaign.start(default_seed_count);
   if (!has_seeds) campaign.last = default_seed_count;
@@ -68,7 +68,7 @@ Action mutate_command(CLI::App& app) {
   flags->campaign.declare(app);
   const CLI::Option* seeds = app.get_option("--seeds")->description(
       "Search each mutant with these (default: 1..10000, or 1..500 for an extension)");
-  app.get_option("--time")->description("Stop after this long, even if mutants are left");
+  app.get_option("--time")->description("Try mutants for this long, even if some are left");
   add_format(app, flags->format);
   flags->host.declare(app);
   app.remove_option(app.get_option("--subject"));

@@ -137,6 +137,10 @@ void Recorder::safe_point() {
   wait_.link = kNoLink;
   reference_markers_.start_new_ring();
   scopes_.start_new_ring(reference_markers_.frame_count());
+  if (reference_markers_.frame_count() == 0) return;
+  // The running statement may yet launch workers, and what it announced is a link into another
+  // ring. Relaxed, as in announce_execution().
+  slot_.running_execution.store(kNoLink, std::memory_order_relaxed);
 }
 
 void Recorder::flush() {

@@ -1,7 +1,6 @@
 #include "sim/mutate/mutate.h"
 
 #include <absl/strings/str_cat.h>
-#include <absl/time/clock.h>
 #include <unistd.h>
 
 #include "hooks/trace/input_error.h"
@@ -33,7 +32,8 @@ Results choose(std::vector<Mutant> mutants, const MutateOptions& options) {
 }
 
 // A kill means nothing if the search also fails without the edit. Returns false if it is cut short.
-bool original_passes(Workshop& workshop, const Campaign& campaign, const Recipe& recipe) try {
+bool original_passes(Workshop& workshop, Campaign campaign, const Recipe& recipe) try {
+  campaign.time = absl::InfiniteDuration();
   const Outcome outcome = workshop.try_original(campaign);
   if (outcome.fate != Fate::kKilled) return outcome.fate == Fate::kSurvived;
   if (outcome.seed_count == 0) throw InputError("the unedited code fails as it is loaded");
@@ -53,7 +53,6 @@ Campaign search_for(const Result& result, const Campaign& campaign) {
 }  // namespace
 
 Results try_mutants(const Campaign& campaign, const MutateOptions& options) try {
-  const absl::Time deadline = absl::Now() + campaign.time;
   const live::PrivateFolder scratch;
   Workshop first_workshop(options.recipe, scratch.path() / "original");
   Results results = choose(first_workshop.mutants(), options);
@@ -80,7 +79,6 @@ Results try_mutants(const Campaign& campaign, const MutateOptions& options) try 
   Campaign over_mutants = campaign;
   over_mutants.first = 0;
   over_mutants.last = results.chosen.size() - 1;
-  over_mutants.time = deadline - absl::Now();
   static_cast<void>(over_mutants.run(target));
   return results;
 } catch (const std::filesystem::filesystem_error& failure) {

@@ -69,6 +69,8 @@ Results try_mutants(const Campaign& campaign, const MutateOptions& options) try 
         {number, false, Parcel().put(it.fate, it.seed_count, it.cpu_time, it.property)});
   };
   target.take = [&](Finding& finding) {
+    // A signal to the process group may have ended the compiler or the server.
+    if (is_interrupted()) return;
     Result& result = results.chosen[finding.number];
     if (finding.death)
       throw InputError("while trying " + result.mutant.name + ", " + finding.death->detail);

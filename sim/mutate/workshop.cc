@@ -92,8 +92,7 @@ Outcome Workshop::try_mutant(const Mutant& mutant, const Campaign& search) {
     }
   }
   rewrite(place_.sources / mutant.file, source);
-  // A signal to the process group may have ended the compiler or the server.
-  return should_stop() ? Outcome{} : outcome;
+  return outcome;
 }
 
 Outcome Workshop::search_last_build(const Campaign& search) const {

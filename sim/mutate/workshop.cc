@@ -30,6 +30,9 @@ Parcel explore_until_failure(Campaign search, Host& host) {
     if (show) show(done_count, noun);
   };
   const ExploreTally tally = explore(search, {.host = &host}, nullptr);
+  // `explore` does not pass a subject of which it could check no run.
+  if (tally.seed_count != 0 && tally.over_limit_count == tally.seed_count)
+    return Parcel().put(tally.seed_count, std::string("over-limit"));
   const auto violated = std::ranges::find_if(tally.verdicts, &VerdictCounts::violated);
   const std::string property =
       violated == tally.verdicts.end() ? "" : properties()[violated - tally.verdicts.begin()].name;

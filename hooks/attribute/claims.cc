@@ -30,6 +30,11 @@ void Claims::scan(const Row& row) {
   const auto give = [&](ClaimId id, Phase phase) { add_to(claims_[id].share, row, phase); };
   if (row.scope >= Scope::kBackground && row.scope <= Scope::kIdleInTransaction)
     saw_message_start_ = true;
+  // It may be part of this message or of its transaction's end, whose time would then be too low.
+  if (row.scope == Scope::kUnknown) saw_message_start_ = false;
+  if (row.scope == Scope::kCommit && row.link != kNoLink && !saw_message_start_) {
+    if (const std::optional<ClaimId> id = claims_.find(row.link)) claims_[*id].lost_rows = true;
+  }
   switch (row.scope) {
     case Scope::kNone:
     case Scope::kUnknown: give(kUnknownClaim, Phase::kNone); break;

@@ -239,6 +239,8 @@ Boundary ScopeTracker::complete_bind(int64_t position) {
   const UnexecutedStatement* statement = statements_.find(
       [&](const UnexecutedStatement& it) { return it.address == state_.query_string; });
   const int64_t parse_position = statement != nullptr ? statement->parse_position : kNoLink;
+  // The portal of an empty statement never becomes active, so nothing would take it off the list.
+  if (state_.query_is_empty) return {RecordKind::kBindComplete, {Scope::kPlan, parse_position}};
   const auto is_twin = [&](const BoundPortal& it) { return it.created == state_.statement_start; };
   const bool listed =
       portals_.find(is_twin) == nullptr && portals_.add({.created = state_.statement_start,

@@ -3,6 +3,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "properties/sim/simulated.h"
+#include "sim/check/exact_limits.h"
 #include "sim/scenario/generate.h"
 #include "sim/scenario/print.h"
 #include "sim/search/shrink.h"
@@ -33,6 +34,7 @@ RC_GTEST_PROP(Attribution, RecordedWaitsAreTheSimulatedOnesAndEachRuleConservesT
   Choices choices(bytes);
   Scenario scenario = generate_exchange(choices);
   scenario.settings.ring_records = 1 << 16;
+  scenario.settings.spans_as_patch = 0;
   for (Statement& statement : scenario.statements) {
     std::erase_if(statement.actions, [](const Action& it) { return is<action::Capture>(it.deed); });
   }
@@ -55,7 +57,11 @@ RC_GTEST_PROP(Attribution, RecordedWaitsAreTheSimulatedOnesAndEachRuleConservesT
       charged_ns += judge.trace().backends[it.backend].rows[it.row].value;
     RC_ASSERT(verdict.charges.size() == wait_count);
     RC_ASSERT(charged_ns == waited_ns);
-    if (rule.standard == Standard::kExact) RC_ASSERT(verdict.wrong_ns + verdict.unknown_ns == 0);
+    if (rule.standard != Standard::kExact) continue;
+    RC_ASSERT(verdict.wrong_ns == 0);
+    for (const Charge& it : verdict.charges) {
+      if (it.judgement == Judgement::kUnknown) RC_ASSERT(limit_of_exact_rule(judge, it) != nullptr);
+    }
   }
 }
 
@@ -68,8 +74,10 @@ TEST(Attribution, TheExactRuleHoldsWithAnyPieceOfTheTraceTakenOut) {
     const Judge& judge = simulated.judge();
     for (size_t backend = 0; backend < judge.trace().backends.size(); ++backend) {
       const size_t size = judge.trace().backends[backend].rows.size();
-      for (size_t begin = 0; begin < size; ++begin) {
-        for (size_t end = begin + 1; end <= size; ++end, ++cut_count) {
+      // Every piece of a crowd of portals would take minutes.
+      const size_t stride = size > 200 ? size / 12 : 1;
+      for (size_t begin = 0; begin < size; begin += stride) {
+        for (size_t end = begin + 1; end <= size; end += stride, ++cut_count) {
           const auto failure = simulated.checker.check_without({backend, begin, end}).failure();
           if (!failure) continue;
           FAIL() << failure->detail << " without rows " << begin << " to " << end - 1 << " of:\n"

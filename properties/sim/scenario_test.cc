@@ -33,7 +33,8 @@ TEST(ScenarioErrors, NameTheLineAndTheCause) {
       {"statement s select\n  execute IO:DataFileRead 4",
        "f.scn:2: '4' is not a duration such as 4ms; the units are ns, us, ms and s"},
       {"statement s select\n  execute IO:DataFileRead",
-       "f.scn:2: DURATION is missing; the form is: STAGE EVENT DURATION [times TIMES]"},
+       "f.scn:2: DURATION is missing; the form is: STAGE EVENT DURATION [times TIMES] [from "
+       "SERIES]"},
       {"statement s select\n  execute call s", "f.scn:2: a statement cannot run itself"},
       {"statement s select\n  abort fail", "f.scn:2: it is too late to fail at this stage"},
       {"statement s select\nstatement s update", "f.scn:2: there is already a statement 's'"},
@@ -82,9 +83,8 @@ TEST(ScenarioForms, BomLineEndsTabsCaseAndIndentationDoNotMatter) {
 
 TEST(ScenarioGenerators, UseEveryLineFormAndEveryKindOfStatement) {
   // These are about load, not schedules. properties/workload tests them.
-  std::set<std::string_view> forms = {client::Observe::kForm, action::Read::kForm,
-                                      action::Truncate::kForm, client::Run::kForm,
-                                      client::Repeat::kForm};
+  std::set<std::string_view> forms = {client::Observe::kForm, action::Truncate::kForm,
+                                      client::Run::kForm, client::Repeat::kForm};
   // These need a real server, and come from its host's generator.
   forms.insert({"sql TEXT", "prepared TEXT", "hang-up", "reconnect"});
   std::set<StatementKind> kinds;

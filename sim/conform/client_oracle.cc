@@ -25,6 +25,10 @@ class SentStatements {
     for (const ClientStep& step : client.client_steps) {
       if (const auto* execute = as<message::Execute>(step))
         execute_cursor(scenario, execute->portal);
+      if (const auto* bind = as<message::Bind>(step)) {
+        const uint32_t prepared = live::prepared_by_sql(scenario, bind->name);
+        if (prepared != kNobody) send(prepared);
+      }
       const auto fields = fields_of(step);
       if (fields.statement != nullptr) send(*fields.statement);
       if (fields.statements != nullptr)
@@ -73,6 +77,13 @@ class SentStatements {
     follow(statement, {query_id});
   }
 
+  // The commit runs what is left of such a cursor.
+  [[nodiscard]] bool is_holdable(uint32_t statement) const {
+    return std::ranges::any_of(program_.statements, [&](const stager::StagedStatement& it) {
+      return it.kind == StatementKind::kDeclareHold && it.of == statement;
+    });
+  }
+
   // A statement refers only to earlier ones, so this ends.
   void follow(uint32_t statement, Route route) {
     const stager::StagedStatement& staged = program_.statements[statement];
@@ -87,7 +98,8 @@ class SentStatements {
       const stager::Action& action = program_.actions[number];
       Route next = route;
       next.at_transaction_end |= action.stage >= Stage::kDeferred ||
-                                 (action.stage == Stage::kCleanup && route.through_cursor);
+                                 (action.stage == Stage::kCleanup && route.through_cursor) ||
+                                 is_holdable(statement);
       next.outside_execution |= action.stage < Stage::kExecute || action.stage == Stage::kCleanup;
       Payers& payers = payers_[number];
       payers.query_ids.insert(route.query_id);
@@ -98,7 +110,7 @@ class SentStatements {
         follow(action.argument, next);
       }
     }
-    route.through_cursor |= staged.kind == StatementKind::kDeclare;
+    route.through_cursor |= declares_cursor(staged.kind);
     if (staged.of != kNobody) follow(staged.of, route);
   }
 

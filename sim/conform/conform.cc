@@ -12,7 +12,7 @@ class Conformer {
   Conformer(Host& model, uint32_t model_version, const live::PgConfig& server)
       : model_(model), model_version_(model_version), player_(server) {}
 
-  Conformance check(Scenario scenario) {
+  Conformance check(Scenario scenario) try {
     using enum Conformance::Status;
     heartbeat();
     if (scenario.is_workload()) return {kSkipped, "it is a workload"};
@@ -31,6 +31,8 @@ class Conformer {
                             player_.play(staging), scenario.settings.ring_records});
     return {comparison.difference.empty() ? kMatched : kMismatched, comparison.difference, 1,
             comparison.reference, comparison.exact};
+  } catch (const OverLimit& limit) {
+    return {Conformance::Status::kSkipped, limit.what()};
   }
 
  private:

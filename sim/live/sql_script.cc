@@ -1,6 +1,7 @@
 #include "sim/live/sql_script.h"
 
 #include "sim/live/rig.h"
+#include "sim/scenario/client_lines.h"
 
 namespace waitlab::sim::live {
 namespace {
@@ -13,7 +14,8 @@ std::string prepared_messages(const std::string& sql) {
 
 bool is_for_sql(const ClientStep& step) {
   return is<client::Sql, client::Prepared, client::HangUp, client::Reconnect, client::Pause,
-            client::Observe, message::Sync, message::Flush>(step);
+            client::Observe, client::Loop, client::End, client::Series, message::Sync,
+            message::Flush>(step);
 }
 
 class SqlClient {
@@ -97,7 +99,7 @@ AnnotatedScript sql_script(const Scenario& scenario, uint64_t seed) {
   Choices choices(seed);
   for (uint32_t index = 0; index < scenario.actors.size(); ++index) {
     SqlClient client(script, index, choices);
-    for (const ClientStep& step : scenario.actors[index].client_steps) client.follow(step);
+    for (const ClientStep& step : spelt_out(scenario.actors[index])) client.follow(step);
     client.finish(/*probes=*/scenario.settings.faults != 0);
   }
   script.add_checks(scenario.checks);

@@ -42,6 +42,8 @@ class BackendPart {
   [[nodiscard]] const Statement& statement_at(uint32_t index) const {
     return cluster_.scenario.statements[index];
   }
+  // Ends the run with no verdict. `what` completes "the run is over the limit of".
+  [[noreturn]] void refuse(const char* what) const { cluster_.engine.exceed(what); }
   void wake(const std::vector<ThreadId>& threads) {
     for (const ThreadId thread : threads) cluster_.engine.wake(thread, now_ns());
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
 
 #include <string>
@@ -36,6 +37,9 @@ class LockTable {
   std::vector<ThreadId> release(Lock& lock, Claim claim);
 
   [[nodiscard]] bool is_deadlocked(ThreadId thread) const;
+
+  // By label. Each holds only the lock on its own transaction id, which nobody awaits.
+  absl::flat_hash_set<std::string> prepared_transactions;
 
  private:
   std::vector<ThreadId> grant_waiters(Lock& lock);

@@ -83,22 +83,43 @@ void Portals::fail_active() {
   if (process_.label.activity == Activity::kPortalCleanup) process_.label = label_before_cleanup_;
 }
 
-void Portals::drop_for_commit() {
+void Portals::drop_for_commit(bool prepares) {
   std::vector<PortalPointer> in_order = portals_;
   if (in_order.size() > 1) {
     std::ranges::stable_sort(in_order, {}, [](const auto& it) { return portal_bucket(it->name); });
   }
   for (const PortalPointer& portal : in_order) {
-    if (portal != active_) drop(portal);
+    if (portal == active_ || portal->is_held) continue;
+    if (!portal->is_holdable || portal->failed) {
+      drop(portal);
+    } else if (prepares) {
+      throw SqlError{"0A000"};
+    } else {
+      hold(portal);
+    }
   }
 }
 
+void Portals::hold(const PortalPointer& cursor) {
+  const PortalPointer outer = active_;
+  activate(cursor);
+  backend_.workers.are_allowed = false;
+  Executor& executor = cursor->executor.value();
+  cursor->stored_rows = backend_.statements.run_executor(executor, 0, Destination::kNowhere);
+  backend_.statements.end_executor(executor);
+  cursor->executor.reset();
+  cursor->is_held = true;
+  activate(outer);
+}
+
 void Portals::forget_inactive() {
-  std::erase_if(portals_, [&](const PortalPointer& portal) { return portal != active_; });
+  std::erase_if(portals_, [&](const auto& it) { return it != active_ && !it->is_held; });
 }
 
 void Portals::forget_from_savepoint(size_t savepoint_count) {
-  std::erase_if(portals_, [&](const auto& it) { return it->savepoint_count >= savepoint_count; });
+  std::erase_if(portals_, [&](const auto& it) {
+    return it->savepoint_count >= savepoint_count && !it->is_held;
+  });
 }
 
 void Portals::hand_to_parent(size_t savepoint_count) {

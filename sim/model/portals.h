@@ -23,6 +23,8 @@ struct Portal {
   bool has_run = false;
   bool failed = false;
   bool aborted = false;  // Only its name is left, until the failed block ends.
+  bool is_holdable = false;
+  bool is_held = false;  // A commit has stored its rows, and it belongs to no transaction.
   bool planned = true;   // These two are false if its Bind failed before that step.
   bool started = true;
 };
@@ -45,7 +47,8 @@ class Portals : BackendPart {
   // ---- As errors are handled and transactions end ----
 
   void fail_active();
-  void drop_for_commit();
+  // `prepares` is true for a PREPARE TRANSACTION.
+  void drop_for_commit(bool prepares);
   // No executor is shut down by these. The active portal is spared by the first.
   void forget_inactive();
   void forget_from_savepoint(size_t savepoint_count);
@@ -54,6 +57,8 @@ class Portals : BackendPart {
   void keep_names_through(absl::FunctionRef<void()> abort);
 
  private:
+  void hold(const PortalPointer& cursor);
+
   std::vector<PortalPointer> portals_;
   PortalPointer active_;
   Label label_before_cleanup_;

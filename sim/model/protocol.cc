@@ -114,7 +114,7 @@ template <>
 void Protocol::serve(const message::DescribePortal& describe) {
   begin_request(nullptr, nullptr);
   backend_.transaction.start_command();
-  const PortalPointer portal = backend_.portals.find(describe.portal);
+  const PortalPointer portal = portal_named(describe.portal);
   if (!portal) throw SqlError{"34000"};
   const bool has_rows = portal->started && backend_.statements.returns_rows(*portal->statement);
   if (has_rows && backend_.transaction.has_failed()) throw SqlError{"25P02"};
@@ -142,13 +142,15 @@ template <>
 void Protocol::serve(const message::Execute& execute) {
   Transaction& transaction = backend_.transaction;
   begin_request(nullptr, nullptr);
-  const PortalPointer portal = portal_to_execute(execute.portal);
+  const PortalPointer portal = portal_named(execute.portal);
   if (!portal) throw SqlError{"34000"};
   const Statement& statement = *portal->statement;
   if (statement.kind == StatementKind::kEmpty || !portal->planned) return session_.reply('I');
   begin_request(&portal->source_text, &statement);
   transaction.start_command();
   transaction.refuse_if_failed(statement);
+  if (portal->is_held)
+    refuse("the model, which cannot Execute a cursor that is held past a commit");
   // An abort takes away a bound portal's statement, so that it no longer leads out of the block.
   if (portal->aborted && portal->visible) throw SqlError{"25P02"};
   if (portal->failed || (portal->has_run && !backend_.statements.returns_rows(statement))) {
@@ -160,20 +162,21 @@ void Protocol::serve(const message::Execute& execute) {
   const Owner execution = portal->is_cursor() ? session_.message() : portal->owner;
   if (portal->stored_rows != 0U) transaction.begin_execution(execution, portal->parse);
   const bool completed = backend_.portals.run(portal, execute.count);
-  controls_transaction(statement.kind) ? transaction.finish_command()
-                                       : transaction.go_on_pipelining();
+  const bool ends_command = controls_transaction(statement.kind) || commits_at_once(statement.kind);
+  ends_command ? transaction.finish_command() : transaction.go_on_pipelining();
   if (completed) backend_.waiter.stop_statement_timer();
   session_.reply(completed ? 'C' : 's');
 }
 
 template <>
 void Protocol::serve(const message::ClosePortal& close) {
-  backend_.portals.drop(backend_.portals.find(close.portal));
+  backend_.portals.drop(portal_named(close.portal));
   session_.reply('3');
 }
 
 template <>
 void Protocol::serve(const message::CloseStatement& close) {
+  if (!prepared_.contains(close.name)) prepared_by_sql_.erase(close.name);
   drop_prepared(close.name);
   session_.reply('3');
 }
@@ -198,15 +201,17 @@ void Protocol::serve(const message::FunctionCall& call) {
   transaction.finish_command();
 }
 
-// Replies are queued at once, and the other two are what is left of a COPY that failed.
+// Replies are queued at once, and the other three are what is left of a COPY that failed.
 template <>
 void Protocol::serve(const message::Flush& /*flush*/) {}
 template <>
 void Protocol::serve(const message::CopyData& /*data*/) {}
 template <>
 void Protocol::serve(const message::CopyDone& /*done*/) {}
+template <>
+void Protocol::serve(const message::CopyFail& /*fail*/) {}
 
-PortalPointer Protocol::portal_to_execute(const std::string& name) const {
+PortalPointer Protocol::portal_named(const std::string& name) const {
   const PortalPointer bound = backend_.portals.find(name);
   return bound ? bound : backend_.portals.find(name, /*is_cursor=*/true);
 }
@@ -214,11 +219,11 @@ PortalPointer Protocol::portal_to_execute(const std::string& name) const {
 uint32_t Protocol::statement_of(const Message& message) const {
   if (const auto* parse = as<message::Parse>(message)) return parse->statement;
   if (const auto* bind = as<message::Bind>(message)) {
-    const auto it = prepared_.find(bind->name);
-    return it != prepared_.end() ? it->second.statement : kNobody;
+    const Prepared* prepared = statement_named(bind->name);
+    return prepared != nullptr ? prepared->statement : kNobody;
   }
   const auto* execute = as<message::Execute>(message);
-  const PortalPointer portal = execute != nullptr ? portal_to_execute(execute->portal) : nullptr;
+  const PortalPointer portal = execute != nullptr ? portal_named(execute->portal) : nullptr;
   if (!portal || !portal->is_cursor()) return kNobody;
   return static_cast<uint32_t>(portal->statement - cluster_.scenario.statements.data());
 }
@@ -248,8 +253,8 @@ void Protocol::handle(const Message& message) {
   process_.state.query_is_empty = false;
   if (backend_.socket.has_lost_sync()) return session_.reply('E', "08P01");
 
-  const bool ends_round =
-      is<Query, Sync, FunctionCall>(message) || (error && is<CopyData, CopyDone>(message));
+  const bool ends_round = is<Query, Sync, FunctionCall>(message) ||
+                          (error && is<CopyData, CopyDone, CopyFail>(message));
   skipping_until_sync_ = error && !ends_round;
   if (ends_round) ready_for_query();
 }
@@ -281,6 +286,7 @@ void Protocol::ready_for_query() {
   const Transaction& transaction = backend_.transaction;
   backend_.socket.deliver_notifications();
   if (!transaction.is_in_block()) backend_.waiter.flush_io_if_due();
+  backend_.socket.start_idle_timer();
   session_.reply('Z', transaction.has_failed() ? "E" : transaction.is_in_block() ? "T" : "I");
 }
 
@@ -291,10 +297,29 @@ void Protocol::drop_prepared(const std::string& name) {
   prepared_.erase(name);
 }
 
+const Protocol::Prepared* Protocol::statement_named(const std::string& name) const {
+  for (const auto* all : {&prepared_, &prepared_by_sql_}) {
+    if (const auto found = all->find(name); found != all->end()) return &found->second;
+  }
+  return nullptr;
+}
+
 Protocol::Prepared& Protocol::find_prepared(const std::string& name) {
-  const auto found = prepared_.find(name);
-  if (found == prepared_.end()) throw SqlError{"26000"};
-  return found->second;
+  const Prepared* prepared = statement_named(name);
+  if (prepared == nullptr) throw SqlError{"26000"};
+  return const_cast<Prepared&>(*prepared);
+}
+
+void Protocol::prepare_by_sql(uint32_t statement, const CachedPlan& plan) {
+  const std::string& name = statement_at(statement).name;
+  if (prepared_by_sql_.contains(name)) throw SqlError{"42P05"};
+  prepared_by_sql_.emplace(name, Prepared{statement, session_.addresses.take(), kBackground, plan});
+}
+
+CachedPlan& Protocol::plan_prepared_by_sql(uint32_t statement) {
+  const auto found = prepared_by_sql_.find(statement_at(statement).name);
+  if (found == prepared_by_sql_.end()) throw SqlError{"26000"};
+  return found->second.plan;
 }
 
 }  // namespace waitlab::sim

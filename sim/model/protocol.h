@@ -15,11 +15,15 @@ class Protocol : BackendPart {
   void ready_for_query();
   [[nodiscard]] bool is_terminated() const { return is_terminated_; }
 
+  // SQL's prepared statements go by the name of the statement that they are of.
+  void prepare_by_sql(uint32_t statement, const CachedPlan& plan);
+  CachedPlan& plan_prepared_by_sql(uint32_t statement);
+
  private:
   struct Prepared {
     uint32_t statement;
     Address address;
-    Owner parse;
+    Owner parse;  // The background, if SQL prepared it.
     CachedPlan plan;
   };
 
@@ -30,13 +34,16 @@ class Protocol : BackendPart {
   void begin_request(const Address* query_string, const Statement* statement);
   void run_simple_statement(uint32_t index, bool is_last, bool is_alone);
   [[nodiscard]] uint32_t statement_of(const Message& message) const;
-  [[nodiscard]] PortalPointer portal_to_execute(const std::string& name) const;
+  // A name that no Bind or Parse has given may be that of SQL's cursor or prepared statement.
+  [[nodiscard]] PortalPointer portal_named(const std::string& name) const;
+  [[nodiscard]] const Prepared* statement_named(const std::string& name) const;
   void report(const std::string& sqlstate);
   void recover_from(const SqlError& error);
   void drop_prepared(const std::string& name);
   Prepared& find_prepared(const std::string& name);
 
   absl::node_hash_map<std::string, Prepared> prepared_;
+  absl::node_hash_map<std::string, Prepared> prepared_by_sql_;
   const Message* message_ = nullptr;
   int64_t bound_query_id_ = 0;  // What the server reports for the current message, if it is a Bind.
   bool skipping_until_sync_ = false;

@@ -40,6 +40,7 @@ void Session::end_execution(bool failed) {
 }
 
 void Session::analyzed(int64_t query_id) {
+  if (const auto level = std::exchange(level_from_first_analysis, {})) process.set_level(*level);
   note("PA");
   process.observe({.kind = WAITLAB_ANALYZED, .query_id = query_id});
 }

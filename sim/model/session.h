@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/model/process.h"
+#include "sim/scenario/client_lines.h"
 
 namespace waitlab::sim {
 
@@ -77,6 +78,8 @@ class Session {
 
   AddressPool addresses;
   Process process;
+  SeriesSet series;
+  std::optional<waitlab_level> level_from_first_analysis;
 
  private:
   struct Frame {

@@ -19,7 +19,11 @@ class Socket : BackendPart {
   // An error has left a message half read, which is fatal.
   [[nodiscard]] bool has_lost_sync() const { return has_lost_sync_; }
 
+  // At each ReadyForQuery. It runs until the next message has been read.
+  void start_idle_timer();
+
   void listen() { is_listening_ = true; }
+  void notify() { notification_count_ += is_listening_ ? 1 : 0; }
   void deliver_notifications();
   // Nothing resets it before the next read, which therefore wakes up once for nothing.
   void set_latch() { latch_is_set_ = true; }
@@ -29,18 +33,25 @@ class Socket : BackendPart {
   const Message* follow(const ClientStep& step);
   void await_pause();
   void await_client(int64_t duration_ns);
+  void end_with(const char* sqlstate);
   void serve_interrupt(const ClientStep& interrupt);
   void catch_up(const client::CatchUp& interrupt);
   void begin_lap();
   bool next_lap();
 
   const Actor* client_ = nullptr;
-  std::span<const ClientStep> input_;  // What the client has yet to do.
-  std::optional<int64_t> pause_ns_;    // Set while nothing is left in the socket's buffer.
+  ClientLines input_;                // What the client has yet to do.
+  std::optional<int64_t> pause_ns_;  // Set while nothing is left in the socket's buffer.
   bool has_lost_sync_ = false;
+  bool is_ended_ = false;  // By the server, between messages.
   bool latch_is_set_ = false;
   bool is_listening_ = false;
   uint32_t notification_count_ = 0;  // That wait for the transaction to end.
+
+  int64_t idle_timeout_ns_ = 0;  // These two: 0 is none.
+  int64_t idle_in_transaction_timeout_ns_ = 0;
+  int64_t idle_deadline_ns_ = kForever;
+  const char* idle_sqlstate_ = nullptr;
 
   const client::Repeat* repeat_ = nullptr;  // Set while the client goes round `lap_`.
   std::span<const ClientStep> lap_;

@@ -7,11 +7,40 @@ namespace waitlab::sim {
 namespace {
 
 // As the order notation spells a utility command, by StatementKind.
-constexpr std::array<std::string_view, 27> kCommandTags = {
-    "BEGIN",   "COMMIT",  "ROLLBACK", "SAVEPOINT", "RELEASE", "ROLLBACK", "",
-    "",        "",        "",         "",          "",        "",         "",
-    "UTILITY", "DO",      "CALL",     "COPY",      "VACUUM",  "LOCK",     "ALTER",
-    "LISTEN",  "PREPARE", "EXECUTE",  "DECLARE",   "FETCH",   "CLOSE"};
+constexpr std::array<std::string_view, 34> kCommandTags = {"BEGIN",
+                                                           "COMMIT",
+                                                           "ROLLBACK",
+                                                           "SAVEPOINT",
+                                                           "RELEASE",
+                                                           "ROLLBACK",
+                                                           "",
+                                                           "",
+                                                           "",
+                                                           "",
+                                                           "",
+                                                           "",
+                                                           "",
+                                                           "",
+                                                           "UTILITY",
+                                                           "DO",
+                                                           "CALL",
+                                                           "COPY",
+                                                           "VACUUM",
+                                                           "LOCK",
+                                                           "ALTER",
+                                                           "LISTEN",
+                                                           "PREPARE",
+                                                           "EXECUTE",
+                                                           "DECLARE",
+                                                           "FETCH",
+                                                           "CLOSE",
+                                                           "DECLARE",
+                                                           "COPY",
+                                                           "NOTIFY",
+                                                           "STANDALONE",
+                                                           "PREPARE_TRANSACTION",
+                                                           "COMMIT_PREPARED",
+                                                           "ROLLBACK_PREPARED"};
 
 }  // namespace
 
@@ -72,7 +101,9 @@ uint32_t Statements::run_executor(Executor& executor, uint32_t row_limit, Destin
   const uint32_t row_count = std::min(executor.rows_left, row_limit != 0 ? row_limit : UINT32_MAX);
   executor.rows_left -= row_count;
   if (destination != Destination::kNowhere && row_count != 0) {
-    for (uint32_t row = 0; row < row_count; ++row) session_.reply('D');
+    for (uint32_t row = 0; row < row_count; ++row) {
+      session_.reply(destination == Destination::kCopy ? 'd' : 'D');
+    }
     act(*executor.statement, Stage::kSend);
   }
   if (!had_workers) backend_.workers.join();
@@ -119,10 +150,12 @@ uint32_t Statements::run_utility_body(const Statement& statement) {
   Transaction& transaction = backend_.transaction;
   const StatementKind kind = statement.kind;
   if (kind == kLock && !transaction.is_in_block()) throw SqlError{"25P01"};
-  if (kind == kVacuum && (transaction.is_in_block() || transaction.is_pipelining())) {
+  if ((kind == kVacuum || commits_at_once(kind)) &&
+      (transaction.is_in_block() || transaction.is_pipelining())) {
     throw SqlError{"25001"};
   }
   if (kind == kVacuum) transaction.end_inside_statement(/*commits=*/true);
+  if (kind >= kCommitPrepared) transaction.finish_prepared(statement.label);
   if (kind == kDo) {
     // An anonymous block is compiled afresh each time.
     for (const Action& action : statement.actions) function_plans_.erase(&action.deed);
@@ -132,12 +165,14 @@ uint32_t Statements::run_utility_body(const Statement& statement) {
   execute(statement);
   if (!had_workers) backend_.workers.join();
 
-  if (kind == kUtility || kind == kAlter || kind == kCopy) transaction.write();
+  if (kind == kUtility || kind == kAlter || kind == kCopy || kind == kStandalone)
+    transaction.write();
   if (kind == kAlter && !statement.table.empty())
     ++cluster_.locks.write().find(statement.table).version;
   if (kind == kVacuum) transaction.end_inside_statement(/*commits=*/true);
   if (kind == kCopy) backend_.socket.receive_copy_data(statement);
-  if (controls_transaction(kind)) transaction.ask(kind);
+  if (controls_transaction(kind) && !commits_at_once(kind)) transaction.ask(statement);
+  if (kind == kCopyTo) return copy_to_client(statement_at(statement.of)), 0;
   if (kind == kPrepare || kind == kExecute) return run_prepared(statement);
   return is_of_another(kind) ? run_cursor(statement) : 0;
 }
@@ -148,25 +183,37 @@ uint32_t Statements::run_prepared(const Statement& statement) {
   if (statement.kind == StatementKind::kPrepare) {
     CachedPlan plan;
     analyze(query, plan);
-    if (!sql_prepared_.emplace(&query, plan).second) throw SqlError{"42P05"};
+    backend_.protocol.prepare_by_sql(statement.of, plan);
     return 0;
   }
-  const auto found = sql_prepared_.find(&query);
-  if (found == sql_prepared_.end()) throw SqlError{"26000"};
-  CachedPlan& plan = found->second;
+  CachedPlan& plan = backend_.protocol.plan_prepared_by_sql(statement.of);
   revalidate(query, plan);
   build_plan(query, plan);
   return run_whole(query);
 }
 
+void Statements::copy_to_client(const Statement& query) {
+  CachedPlan plan;
+  analyze(query, plan);
+  build_plan(query, plan);
+  Executor executor = start_executor(query);
+  session_.reply('H');
+  backend_.workers.are_allowed = true;
+  run_executor(executor, 0, Destination::kCopy);
+  session_.reply('c');
+  end_executor(executor);
+}
+
 uint32_t Statements::run_cursor(const Statement& statement) {
   const Statement& query = statement_at(statement.of);
-  if (statement.kind == StatementKind::kDeclare) {
-    if (!backend_.transaction.is_in_block()) throw SqlError{"25P01"};
+  if (declares_cursor(statement.kind)) {
+    const bool is_holdable = statement.kind == StatementKind::kDeclareHold;
+    if (!is_holdable && !backend_.transaction.is_in_block()) throw SqlError{"25P01"};
     CachedPlan plan;
     if (cluster_.profile.analyzes_cursor_query) analyze(query, plan);
     build_plan(query, plan);
     const PortalPointer cursor = backend_.portals.create(query.name, query, kBackground);
+    cursor->is_holdable = is_holdable;
     cursor->executor = start_executor(query, cluster_.profile.analyzes_cursor_query);
     return 0;
   }
@@ -174,6 +221,12 @@ uint32_t Statements::run_cursor(const Statement& statement) {
   if (!cursor) throw SqlError{"34000"};
   if (statement.kind == StatementKind::kClose) return backend_.portals.drop(cursor), 0;
   if (cursor->failed) throw SqlError{"55000"};
+  if (cursor->is_held) {
+    uint32_t& left = cursor->stored_rows.value();
+    const uint32_t row_count = statement.rows == 0 ? left : std::min(left, statement.rows);
+    left -= row_count;
+    return row_count;
+  }
   backend_.workers.are_allowed = false;
   cursor->failed = true;  // Unless the fetch returns.
   const uint32_t row_count = run_executor(*cursor->executor, statement.rows, Destination::kNowhere);
@@ -253,10 +306,17 @@ void Statements::perform(const Statement& statement, const Deed& deed) {
   match(
       deed,
       [&](const Wait& it) {
-        for (uint32_t i = 0; i < it.times; ++i) waiter.wait(it.event, cluster_.draw(it.duration));
+        for (uint32_t i = 0; i < it.times; ++i) {
+          const auto length_ns = session_.series.next(it.series, cluster_.draw(it.duration));
+          length_ns ? waiter.wait(it.event, *length_ns) : cluster_.spend_budget();
+        }
       },
       [&](const Cpu& it) { waiter.wait(0, cluster_.draw(it.duration)); },
-      [&](const Fail& it) { throw SqlError{it.sqlstate.empty() ? "P0001" : it.sqlstate}; },
+      [&](const Fail& it) {
+        if (it.count != 0 && ++failure_turns_[&deed] != it.count) return;
+        throw SqlError{it.sqlstate.empty() ? "P0001" : it.sqlstate};
+      },
+      [&](const Cancel&) { waiter.time_out("57014"); },
       [&](const Terminate&) {
         if (is_worker()) throw SqlError{"57P01"};  // That is how its leader hears of it.
         throw Termination{};
@@ -274,7 +334,10 @@ void Statements::perform(const Statement& statement, const Deed& deed) {
       },
       [&](const Read& it) { waiter.read_pages(it); },
       [&](const Truncate& it) { backend_.locks.truncate(statement, it); },
-      [&](const Capture& it) { process_.set_level(static_cast<waitlab_level>(it.choice)); });
+      [&](const Capture& it) {
+        if (is_worker()) throw SqlError{"25000"};  // No setting changes in a parallel operation.
+        process_.set_level(static_cast<waitlab_level>(it.choice));
+      });
 }
 
 }  // namespace waitlab::sim

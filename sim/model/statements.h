@@ -23,7 +23,7 @@ struct Executor {
 };
 
 // Where a SELECT's rows go.
-enum class Destination : uint8_t { kNowhere, kClient, kDescribedClient };
+enum class Destination : uint8_t { kNowhere, kClient, kDescribedClient, kCopy };
 
 class Statements : BackendPart {
  public:
@@ -62,11 +62,12 @@ class Statements : BackendPart {
   uint32_t run_utility_body(const Statement& statement);
   uint32_t run_prepared(const Statement& statement);
   uint32_t run_cursor(const Statement& statement);
+  void copy_to_client(const Statement& query);
   void run_nested(const Deed& place, const Statement& statement);
   void try_nested(const Deed& place, const Statement& statement);
   void end_transaction_in_procedure(bool commits);
 
-  absl::node_hash_map<const Statement*, CachedPlan> sql_prepared_;
+  absl::node_hash_map<const Deed*, uint32_t> failure_turns_;  // How often each has been reached.
   absl::node_hash_map<const Deed*, CachedPlan> function_plans_;
   // Triggers, exception blocks and most utility statements, inside which no transaction can end.
   uint32_t atomic_depth_ = 0;

@@ -42,7 +42,8 @@ void Transaction::end_implicit_block() {
 void Transaction::refuse_if_failed(const Statement& statement) const {
   using enum StatementKind;
   const StatementKind kind = statement.kind;
-  if (has_failed() && kind != kCommit && kind != kRollback && kind != kRollbackTo)
+  if (has_failed() && kind != kCommit && kind != kRollback && kind != kRollbackTo &&
+      kind != kPrepareTransaction)
     throw SqlError{"25P02"};
 }
 
@@ -55,13 +56,27 @@ void Transaction::involve(const Statement& statement) {
   if (std::ranges::count(work_.involved, &statement) == 0) work_.involved.push_back(&statement);
 }
 
-void Transaction::ask(StatementKind kind) {
-  if (kind == StatementKind::kBegin) return set_block(Block::kExplicit);
-  if (kind >= StatementKind::kSavepoint) {
+void Transaction::ask(const Statement& statement) {
+  using enum StatementKind;
+  StatementKind kind = statement.kind;
+  if (kind == kBegin) return set_block(Block::kExplicit);
+  if (kind >= kSavepoint && kind <= kRollbackTo) {
     if (block_ < Block::kExplicit) throw SqlError{"25P01"};
-    if (kind != StatementKind::kSavepoint && work_.savepoints.empty()) throw SqlError{"3B001"};
+    if (kind != kSavepoint && depth_of(statement.label) == 0) throw SqlError{"3B001"};
   }
-  work_.asked = kind == StatementKind::kCommit && has_failed() ? StatementKind::kRollback : kind;
+  if (kind == kPrepareTransaction && (has_failed() || !is_in_block())) kind = kCommit;
+  work_.asked = kind == kCommit && has_failed() ? kRollback : kind;
+  work_.asked_label = statement.label;
+}
+
+size_t Transaction::depth_of(std::string_view label) const {
+  size_t depth = savepoint_count();
+  while (depth != 0 && work_.savepoints[depth - 1].label != label) --depth;
+  return depth;
+}
+
+bool Transaction::has_run(StatementKind kind) const {
+  return std::ranges::count(work_.deferred, kind, &Statement::kind) != 0;
 }
 
 void Transaction::finish_command() {
@@ -70,14 +85,16 @@ void Transaction::finish_command() {
   if (!asked && block_ == Block::kImplicit) work_.between_commands = true;
   if (work_.between_commands || (!asked && block_ != Block::kStarted)) return;
   label_end(asked == StatementKind::kRollback ? Activity::kAbort : Activity::kOrdinary);
-  if (asked == StatementKind::kSavepoint) return begin_savepoint();
-  if (asked == StatementKind::kRelease) return release_savepoint();
-  if (asked == StatementKind::kRollbackTo) return roll_back_to_savepoint();
+  const std::string_view label = work_.asked_label;
+  if (asked == StatementKind::kSavepoint) return begin_savepoint(label);
+  if (asked == StatementKind::kRollbackTo) return roll_back_to_savepoint(label);
   if (asked == StatementKind::kRollback) return roll_back();
-  while (!work_.savepoints.empty()) release_savepoint();
+  const size_t kept_count = asked == StatementKind::kRelease ? depth_of(label) - 1 : 0;
+  while (savepoint_count() > kept_count) release_savepoint();
+  if (asked == StatementKind::kRelease) return;
   // From here an error ends the transaction, and does not leave a failed block.
   set_block(Block::kStarted);
-  commit();
+  end(asked == StatementKind::kPrepareTransaction ? std::optional(label) : std::nullopt);
 }
 
 void Transaction::label_end(Activity activity) {
@@ -87,24 +104,29 @@ void Transaction::label_end(Activity activity) {
       backend_.socket.has_lost_sync() ? Label{} : Label{owner, Phase::kCommit, activity};
 }
 
-void Transaction::commit() {
+void Transaction::end(std::optional<std::string_view> prepared_as) {
   WAITLAB_CHECK(is_open() && !has_failed());
   Statements& statements = backend_.statements;
-  backend_.workers.are_allowed = true;
-  // By index, since a trigger may queue more of them.
-  for (size_t i = 0; i < work_.deferred.size(); ++i) statements.fire_triggers(*work_.deferred[i]);
-  backend_.portals.drop_for_commit();
+  // By index, since a trigger may queue more of them, and so may a cursor as it is held.
+  size_t fired_count = 0;
+  do {
+    backend_.workers.are_allowed = true;
+    while (fired_count < work_.deferred.size())
+      statements.fire_triggers(*work_.deferred[fired_count++]);
+    backend_.portals.drop_for_commit(prepared_as.has_value());
+  } while (fired_count < work_.deferred.size());
 
   const bool in_worker = is_worker() && process_.label.owner != kBackground;
   session_.note(in_worker ? "PAR_PRE" : "PRE");
   backend_.waiter.holding_interrupts = true;
   for (const Statement* statement : work_.involved) statements.act(*statement, Stage::kCommit);
   const bool awaits_wal = cluster_.scenario.settings.synchronous_commit != 0;
-  if (work_.wrote && !in_worker && awaits_wal) backend_.waiter.flush_wal();
-  session_.end_transaction(WAITLAB_COMMITTED, in_worker ? "PAR_COMMIT" : "COMMIT");
-
-  for (const Statement* statement : work_.deferred) {
-    if (statement->kind == StatementKind::kListen) backend_.socket.listen();
+  if (prepared_as) {
+    prepare(*prepared_as);
+  } else {
+    if (work_.wrote && !in_worker && awaits_wal) backend_.waiter.flush_wal();
+    session_.end_transaction(WAITLAB_COMMITTED, in_worker ? "PAR_COMMIT" : "COMMIT");
+    apply_listens_and_notifies();
   }
   backend_.locks.release(0);
   const Work done = std::exchange(work_, {});
@@ -115,6 +137,34 @@ void Transaction::commit() {
   process_.label = label;
   backend_.waiter.holding_interrupts = false;
   set_block(Block::kNone);
+}
+
+void Transaction::apply_listens_and_notifies() {
+  if (has_run(StatementKind::kListen)) backend_.socket.listen();
+  if (!has_run(StatementKind::kNotify)) return;
+  const Scenario& scenario = cluster_.scenario;
+  if (std::ranges::count(scenario.actors, true, &Actor::is_client) > 1 &&
+      std::ranges::count(scenario.statements, StatementKind::kListen, &Statement::kind) != 0) {
+    refuse("the model, in which a NOTIFY cannot reach another client");
+  }
+  backend_.socket.notify();  // Equal notifications of one transaction are one.
+}
+
+void Transaction::prepare(std::string_view label) {
+  const std::string name(label);
+  if (cluster_.locks.read().prepared_transactions.contains(name)) throw SqlError{"42710"};
+  if (has_run(StatementKind::kListen) || has_run(StatementKind::kNotify)) throw SqlError{"0A000"};
+  if (backend_.locks.count() != 0 || has_run(StatementKind::kAlter)) {
+    refuse("the model, which cannot prepare a transaction that has locked a table or a row");
+  }
+  cluster_.locks.write().prepared_transactions.insert(name);
+  backend_.waiter.flush_wal();
+  session_.end_transaction(WAITLAB_PREPARED, "PREPARE");
+}
+
+void Transaction::finish_prepared(const std::string& label) {
+  if (cluster_.locks.write().prepared_transactions.erase(label) == 0) throw SqlError{"42704"};
+  backend_.waiter.flush_wal();
 }
 
 void Transaction::abort() {
@@ -168,9 +218,9 @@ void Transaction::abort_after_error() {
   }
 }
 
-void Transaction::begin_savepoint() {
+void Transaction::begin_savepoint(std::string_view label) {
   session_.note("SUB+");
-  work_.savepoints.push_back({backend_.locks.count(), work_.deferred.size()});
+  work_.savepoints.push_back({backend_.locks.count(), work_.deferred.size(), label});
 }
 
 void Transaction::release_savepoint() {
@@ -195,12 +245,14 @@ void Transaction::drop_savepoint() {
   work_.savepoints.pop_back();
 }
 
-void Transaction::roll_back_to_savepoint() {
+void Transaction::roll_back_to_savepoint(std::string_view label) {
+  const size_t depth = depth_of(label);
   if (!has_failed()) abort_savepoint();
   backend_.portals.forget_from_savepoint(savepoint_count());
   work_.savepoints.pop_back();
+  while (savepoint_count() >= depth) drop_savepoint();
   set_block(Block::kExplicit);
-  begin_savepoint();
+  begin_savepoint(label);
 }
 
 }  // namespace waitlab::sim

@@ -38,13 +38,15 @@ class Transaction : BackendPart {
   void defer(const Statement& statement) { work_.deferred.push_back(&statement); }
   void leave_end_to_leader() { work_.involved.clear(), work_.deferred.clear(); }
   // A transaction statement only asks; the work is done when its command ends.
-  void ask(StatementKind kind);
+  void ask(const Statement& statement);
+  // COMMIT PREPARED and ROLLBACK PREPARED.
+  void finish_prepared(const std::string& label);
   void end_inside_statement(bool commits);
-  void begin_savepoint();
+  void begin_savepoint(std::string_view label = "");
   void release_savepoint();
   void drop_savepoint();
 
-  void commit();
+  void commit() { end(/*prepared_as=*/std::nullopt); }
   void abort_after_error();
   void abort_if_open();
 
@@ -53,10 +55,12 @@ class Transaction : BackendPart {
   struct Savepoint {
     size_t lock_count;
     size_t deferred_count;
+    std::string_view label;
   };
   // What goes when it commits or aborts.
   struct Work {
     std::optional<StatementKind> asked;
+    std::string_view asked_label;
     bool pipelining = false;
     bool between_commands = false;  // A Query has ended inside a pipeline's implicit block.
     bool wrote = false;
@@ -68,7 +72,14 @@ class Transaction : BackendPart {
   void set_block(Block block);
   void label_end(Activity activity);
   void roll_back();
-  void roll_back_to_savepoint();
+  void roll_back_to_savepoint(std::string_view label);
+  // How many savepoints there are up to the newest with this label; 0 if none has it.
+  [[nodiscard]] size_t depth_of(std::string_view label) const;
+  [[nodiscard]] bool has_run(StatementKind kind) const;
+  // Commits, or prepares it under that label.
+  void end(std::optional<std::string_view> prepared_as);
+  void prepare(std::string_view label);
+  void apply_listens_and_notifies();
   // Leaves the block as it is, for the caller to end or to mark as failed.
   void abort();
   // Undoes the innermost savepoint's work, and leaves it on the stack.

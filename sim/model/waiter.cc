@@ -45,7 +45,13 @@ void Waiter::wait(uint32_t event, int64_t duration_ns) {
   const bool is_lock = cuttable && same_class(event, kAnyLock) && lock_timeout_ns != 0;
   const int64_t left_ns = cuttable ? statement_deadline_ns_ - now_ns() : kForever;
   const int64_t spent_ns = std::min({duration_ns, left_ns, is_lock ? lock_timeout_ns : kForever});
+  // A stated ClientRead is idle time if it comes as the backend is between messages.
+  const Label label = process_.label;
+  if (event == WAITLAB_CLIENT_READ && process_.state.reading && session_.frame_count() == 0) {
+    process_.label = {kIdleInTransaction};
+  }
   event == 0 ? compute(spent_ns) : session_.wait(event, spent_ns);
+  process_.label = label;
   check_for_interrupts();
   if (spent_ns < duration_ns) time_out("55P03");
 }

@@ -1,6 +1,9 @@
 #include "sim/scenario/grammar.h"
 
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+
+#include "hooks/trace/input_error.h"
 
 namespace waitlab::sim {
 
@@ -16,6 +19,7 @@ std::span<const Setting> settings() {
       {.name = "seed", .number = &Settings::seed, .max = kSeedMax},
       {.name = "capture", .number = &Settings::capture, .words = "off|stats|trace"},
       {.name = "query-ids", .number = &Settings::query_ids, .words = "off|on"},
+      {.name = "trace-span", .number = &Settings::spans_as_patch, .words = "session|patch"},
       {.name = "ring", .number = &Settings::ring_records, .min = 1, .max = 1 << 20},
       {.name = "tranches", .number = &Settings::max_tranches, .min = 1, .max = 65534},
       {.name = "io-buckets", .number = &Settings::io_buckets, .min = 2, .max = 32},
@@ -50,6 +54,42 @@ Words split(std::string_view text, std::string_view separators) {
     words.emplace_back(word.data(), word.size());
   }
   return words;
+}
+
+Words words_of(std::string_view line) {
+  constexpr std::string_view kBlanks = " \t";
+  Words words;
+  for (size_t at = line.find_first_not_of(kBlanks); at < line.size() && line[at] != '#';) {
+    size_t end = std::min(line.find_first_of(" \t#", at), line.size());
+    if (const size_t colon = line.substr(at, end - at).find(":\""); colon != std::string::npos) {
+      size_t quote = at + colon + 2;
+      while (quote < line.size() && line[quote] != '"') quote += line[quote] == '\\' ? 2 : 1;
+      if (quote < line.size()) end = std::min(line.find_first_of(" \t#", quote), line.size());
+    }
+    words.push_back(line.substr(at, end - at));
+    at = line.find_first_not_of(kBlanks, end);
+  }
+  return words;
+}
+
+std::string event_word(const std::string& label) {
+  if (label.find_first_of(" \t\r\n#\"") == std::string::npos) return label;
+  const size_t name = label.find(':') + 1;
+  return label.substr(0, name) + '"' +
+         absl::StrReplaceAll(label.substr(name),
+                             {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}, {"\r", "\\r"}}) +
+         '"';
+}
+
+std::string event_label(std::string_view word) {
+  const size_t name = word.find(':') + 1;
+  if (name == 0 || !word.substr(name).starts_with('"')) return std::string(word);
+  if (word.size() < name + 2 || !word.ends_with('"')) {
+    throw InputError(in_quotes(word) + " does not end with its closing quote");
+  }
+  return std::string(word.substr(0, name)) +
+         absl::StrReplaceAll(std::string(word.substr(name + 1, word.size() - name - 2)),
+                             {{"\\\\", "\\"}, {"\\\"", "\""}, {"\\n", "\n"}, {"\\r", "\r"}});
 }
 
 std::vector<Group> groups_of(std::string_view form) {

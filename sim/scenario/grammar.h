@@ -11,7 +11,7 @@ namespace waitlab::sim {
 
 inline constexpr size_t kScenarioLineBytesMax = 4096;
 inline constexpr size_t kScenarioLinesMax = 100'000;
-inline constexpr size_t kStatementsMax = 1000;
+inline constexpr size_t kStatementsMax = 20'000;
 inline constexpr size_t kActorsMax = 200;
 inline constexpr size_t kVariantsMax = 15;
 inline constexpr uint32_t kWorkersMax = 4;
@@ -24,12 +24,42 @@ inline constexpr std::array<std::string_view, 11> kStageNames = {
     "parse",   "bind",     "plan",   "start",        "execute", "send",
     "cleanup", "deferred", "commit", "after-commit", "abort"};
 
-inline constexpr std::array<std::string_view, 27> kStatementKindNames = {
-    "begin",   "commit",  "rollback", "savepoint", "release", "rollback-to", "empty",
-    "invalid", "select",  "insert",   "update",    "delete",  "returning",   "expression",
-    "utility", "do",      "call",     "copy",      "vacuum",  "lock",        "alter",
-    "listen",  "prepare", "execute",  "declare",   "fetch",   "close"};
-static_assert(kStatementKindNames.size() == static_cast<size_t>(StatementKind::kClose) + 1);
+inline constexpr std::array<std::string_view, 34> kStatementKindNames = {"begin",
+                                                                         "commit",
+                                                                         "rollback",
+                                                                         "savepoint",
+                                                                         "release",
+                                                                         "rollback-to",
+                                                                         "empty",
+                                                                         "invalid",
+                                                                         "select",
+                                                                         "insert",
+                                                                         "update",
+                                                                         "delete",
+                                                                         "returning",
+                                                                         "expression",
+                                                                         "utility",
+                                                                         "do",
+                                                                         "call",
+                                                                         "copy",
+                                                                         "vacuum",
+                                                                         "lock",
+                                                                         "alter",
+                                                                         "listen",
+                                                                         "prepare",
+                                                                         "execute",
+                                                                         "declare",
+                                                                         "fetch",
+                                                                         "close",
+                                                                         "declare-hold",
+                                                                         "copy-to",
+                                                                         "notify",
+                                                                         "standalone",
+                                                                         "prepare-transaction",
+                                                                         "commit-prepared",
+                                                                         "rollback-prepared"};
+static_assert(kStatementKindNames.size() ==
+              static_cast<size_t>(StatementKind::kRollbackPrepared) + 1);
 
 inline constexpr std::array<std::string_view, 18> kBackendTypeNames = {
     "invalid",           "client-backend",
@@ -63,7 +93,8 @@ inline constexpr std::string_view kBaselineName = "baseline";
   X(uint32_t, cached) X(uint32_t, statement) X(std::vector<uint32_t>, statements)               \
   X(uint32_t, actor) X(uint32_t, kind) X(uint32_t, type) X(uint32_t, io) X(std::string, name)   \
   X(std::string, portal) X(std::string, table) X(std::string, sqlstate) X(uint8_t, choice)      \
-  X(std::string, text)
+  X(std::string, text) X(std::string, series) X(std::vector<int64_t>, lengths)                  \
+  X(std::string, label) X(std::optional<int64_t>, id)
 // clang-format on
 
 struct StepFields {
@@ -119,6 +150,12 @@ using Words = std::vector<std::string_view>;
 
 // Without empty pieces.
 Words split(std::string_view text, std::string_view separators);
+
+// The words of a line, without its comment. An event's name may be quoted, as in LWLock:"a b".
+Words words_of(std::string_view line);
+// An event's label as such a word, and back. Reading throws InputError.
+std::string event_word(const std::string& label);
+std::string event_label(std::string_view word);
 
 // A form's words in groups: each optional part is one group, and each other word another.
 struct Group {

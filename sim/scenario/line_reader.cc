@@ -37,6 +37,22 @@ uint32_t read_percent(std::string_view word) {
   return static_cast<uint32_t>(read_number(word.substr(0, word.size() - 1), 0, 100));
 }
 
+int64_t read_query_id(std::string_view word) {
+  int64_t id = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), id);
+  if (error == std::errc() && end == word.data() + word.size()) return id;
+  throw InputError(in_quotes(word) + " is not a query id, which is a signed 64-bit number");
+}
+
+int64_t read_length(std::string_view word) {
+  if (word == "-") return -1;
+  if (word.starts_with("-*"))
+    return -static_cast<int64_t>(read_number(word.substr(2), 1, kCountMax));
+  const Duration length = read_duration(word);
+  if (length != Duration::of(length.min_ns)) throw InputError("a series cannot be random");
+  return length.min_ns;
+}
+
 void read_field(std::string_view field, std::string_view word, const Names& names,
                 const StepFields& to) {
   const auto number = [&](uint32_t min, uint32_t max = kCountMax) {
@@ -46,7 +62,7 @@ void read_field(std::string_view field, std::string_view word, const Names& name
   if (field == "SQLSTATE" && word.size() != 5) {
     throw InputError(in_quotes(word) + " is not an SQLSTATE such as 40001");
   }
-  if (field == "EVENT") *to.event = names.events.code_of(word);
+  if (field == "EVENT") *to.event = names.events.code_of(event_label(word));
   if (field == "DURATION") *to.duration = read_duration(word);
   if (field == "TIMES") *to.times = number(1);
   if (field == "ROWS") *to.rows = number(0);
@@ -66,6 +82,10 @@ void read_field(std::string_view field, std::string_view word, const Names& name
   if (field == "TABLE") *to.table = word;
   if (field == "SQLSTATE") *to.sqlstate = word;
   if (field == "TEXT") *to.text = word;
+  if (field == "SERIES") *to.series = word;
+  if (field == "LENGTHS") to.lengths->push_back(read_length(word));
+  if (field == "LABEL") *to.label = word;
+  if (field == "ID") *to.id = read_query_id(word);
   if (is_placeholder(field)) return;
   const uint32_t choice =
       read_choice(word, split(field, "|"), is_keyword(field) ? "word" : "choice");
@@ -97,7 +117,7 @@ void read_form(std::span<const std::string_view> words, const Names& names, cons
       do {
         read_field(field, words[0], names, to);
         words = words.subspan(1);
-      } while (field == "STATEMENTS" && !words.empty());
+      } while ((field == "STATEMENTS" || field == "LENGTHS") && !words.empty());
     }
   }
   if (words.empty()) return;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "hooks/trace/input_error.h"
+#include "sim/scenario/client_lines.h"
 #include "sim/scenario/line_reader.h"
 #include "sim/scenario/profiles.h"
 #include "sim/scenario/workload.h"
@@ -26,7 +27,7 @@ bool ends_in_text(std::string_view first_word) {
 
 // SQL may hold a #, so such a line has no comment. Returns false if it continues nothing.
 bool add_line(std::vector<SourceLine>& lines, size_t number, std::string_view line) {
-  Words words = split(line.substr(0, line.find('#')), " \t");
+  Words words = words_of(line);
   if (words.empty()) return true;
   std::string_view rest = line.substr(words[0].data() - line.data());
   if (rest.starts_with('|')) {
@@ -169,6 +170,7 @@ class ScenarioParser {
       return actor.process_steps.push_back(read_step<ProcessStep>(line.words, names()));
     }
     actor.client_steps.push_back(read_step<ClientStep>(line.words, names()));
+    loops_.take(actor.client_steps.back());
     if (!is<client::Run, client::Repeat>(actor.client_steps.back())) return;
     need_workload(first);
     if (const char* why = workload_objection(actor)) throw InputError(why);
@@ -290,21 +292,28 @@ class ScenarioParser {
   }
 
   void add_statement(const header::Statement& it) {
-    const Statement statement = {it.name, StatementKind(it.kind), it.statement, it.table, it.rows};
+    const Statement statement = {
+        it.name, StatementKind(it.kind), it.statement, it.table, it.rows, {}, it.label, it.id};
+    if (!it.label.empty() && !takes_label(statement.kind)) {
+      throw InputError("only the statements of savepoints and prepared transactions take 'as'");
+    }
     if (is_of_another(statement.kind) != (statement.of != kNobody)) {
-      throw InputError("prepare, execute, declare, fetch and close, and no others, need 'of'");
+      throw InputError(
+          "prepare, execute, declare, declare-hold, fetch, close and copy-to, and no others, need "
+          "'of'");
     }
     if (statement.of != kNobody) {
       const StatementKind of = scenario_.statements[statement.of].kind;
       const bool is_cursor = statement.kind >= StatementKind::kDeclare;
       if (of != StatementKind::kSelect && (is_cursor || !modifies_rows(of))) {
-        throw InputError(is_cursor ? "a cursor is of a select" : "that kind cannot be prepared");
+        throw InputError(is_cursor ? "a cursor or a copy-to is of a select"
+                                   : "that kind cannot be prepared");
       }
     }
     section_ = Section::kStatement;
     if (in_variant()) return redefine(statement);
     if (statements_.size() == kBuiltInStatementCount + kStatementsMax)
-      throw InputError("over the limit of 1,000 statements");
+      throw InputError("over the limit of 20,000 statements");
     declare(statement.name, statement.of == kNobody ? 0 : nesting_[statement.of] + 1);
     statement_ = scenario_.statements.size();
     scenario_.statements.push_back(statement);
@@ -355,6 +364,7 @@ class ScenarioParser {
     size_t count = 0;
     for (const Actor& actor : scenario_.actors) count += actor.copies;
     if (count > kActorsMax) throw InputError("over the limit of 200 clients and processes");
+    loops_ = {};
     section_ = header.is_client ? Section::kClient : Section::kProcess;
   }
 
@@ -427,6 +437,7 @@ class ScenarioParser {
   std::vector<Scenario> finished_;  // The baseline and its variants, while another is being read.
   size_t statement_ = 0;            // These two: the one whose lines are being read.
   size_t actor_ = 0;
+  LoopCheck loops_;
   bool at_first_line_ = false;
   NameIndex statements_;
   NameIndex actors_;

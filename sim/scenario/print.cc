@@ -25,6 +25,12 @@ std::string print_io(waitlab_io_kind kind) {
          std::string(kIoOperationNames.at(kind.operation));
 }
 
+void print_length(std::string* out, int64_t length) {
+  *out += length >= 0    ? format_duration_exact(length)
+          : length == -1 ? "-"
+                         : absl::StrCat("-*", -length);
+}
+
 std::string print_text(const std::string& text) {
   return absl::StrReplaceAll(text, {{"\n", "\n  | "}});
 }
@@ -48,7 +54,8 @@ Printed print_field(const Scenario& scenario, std::string_view field, const Step
   const auto statement = [&](uint32_t it) {
     return it == kNobody ? "" : scenario.statements[it].name;
   };
-  if (field == "EVENT") return word(*of.event == 0 ? "" : scenario.events.label_of(*of.event));
+  if (field == "EVENT")
+    return word(*of.event == 0 ? "" : event_word(scenario.events.label_of(*of.event)));
   if (field == "DURATION") return {print_duration(*of.duration), of.duration->is_zero()};
   if (field == "TIMES") return number(*of.times, 1);
   if (field == "ROWS") return number(*of.rows, 1);
@@ -72,6 +79,10 @@ Printed print_field(const Scenario& scenario, std::string_view field, const Step
   if (field == "TABLE") return word(*of.table);
   if (field == "SQLSTATE") return word(*of.sqlstate);
   if (field == "TEXT") return word(print_text(*of.text));
+  if (field == "SERIES") return word(*of.series);
+  if (field == "LENGTHS") return word(absl::StrJoin(*of.lengths, " ", print_length));
+  if (field == "LABEL") return word(*of.label);
+  if (field == "ID") return word(*of.id ? std::to_string(**of.id) : "");
   const Words choices = split(field, "|");
   if (choices.size() == 1) return {std::string(field), true};
   return {std::string(choices.at(*of.choice)), *of.choice == 0};
@@ -138,8 +149,8 @@ std::string print_definitions(const Scenario& scenario, const Scenario& base) {
   for (size_t i = kBuiltInStatementCount; i < scenario.statements.size(); ++i) {
     const Statement& it = scenario.statements[i];
     if (i < base.statements.size() && it == base.statements[i]) continue;
-    add_header(
-        header::Statement{it.name, static_cast<uint32_t>(it.kind), it.of, it.table, it.rows});
+    add_header(header::Statement{it.name, static_cast<uint32_t>(it.kind), it.of, it.table, it.rows,
+                                 it.label, it.query_id});
     for (const Action& action : it.actions) {
       add_line(action.deed, kStageNames.at(static_cast<size_t>(action.stage)));
     }
@@ -149,7 +160,13 @@ std::string print_definitions(const Scenario& scenario, const Scenario& base) {
     if (i < base.actors.size() && it == base.actors[i]) continue;
     add_header(it.is_client ? Header(header::Client{it.name, it.backend_type, it.copies})
                             : header::Process{it.name, it.backend_type});
-    for (const ClientStep& step : it.client_steps) add_line(step);
+    size_t loop_depth = 0;
+    for (const ClientStep& step : it.client_steps) {
+      if (is<client::End>(step) && loop_depth != 0) --loop_depth;
+      text.append(2 * loop_depth, ' ');
+      add_line(step);
+      if (is<client::Loop>(step)) ++loop_depth;
+    }
     for (const ProcessStep& step : it.process_steps) add_line(step);
   }
   return text;

@@ -88,6 +88,7 @@ bool Scenario::needs_real_server() const {
 
 int64_t Scenario::query_id_of(const Statement& statement) const {
   if (settings.query_ids == 0) return 0;
+  if (statement.query_id) return *statement.query_id;
   Digest digest;
   for (const char letter : statement.name) digest.add(static_cast<unsigned char>(letter));
   return static_cast<int64_t>(digest.value() | 1);
@@ -112,6 +113,8 @@ const char* objection(const Scenario& scenario, const Statement& statement, cons
   }
   if (is<Terminate>(it.deed) && it.stage >= Stage::kCommit)
     return "a backend is not terminated as it ends a transaction";
+  if (is<Cancel>(it.deed) && it.stage >= Stage::kCommit)
+    return "it is too late to cancel at this stage";
   if (is<Call, Try>(it.deed)) {
     if (!can_run_functions(kind, it.stage)) return "no function runs at this stage";
     if (!can_be_nested(target_kind())) return "a function cannot run a statement of that kind";

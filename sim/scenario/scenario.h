@@ -58,17 +58,35 @@ enum class StatementKind : uint8_t {
   kLock,
   kAlter,
   kListen,
-  // These five are `of` another statement.
+  // These seven are `of` another statement.
   kPrepare,
   kExecute,
   kDeclare,
   kFetch,
   kClose,
+  kDeclareHold,
+  kCopyTo,
+
+  kNotify,
+  kStandalone,
+  kPrepareTransaction,
+  kCommitPrepared,
+  kRollbackPrepared,
 };
 inline constexpr uint32_t kBuiltInStatementCount = 8;
 
 constexpr bool controls_transaction(StatementKind kind) {
-  return kind <= StatementKind::kRollbackTo;
+  return kind <= StatementKind::kRollbackTo || kind >= StatementKind::kPrepareTransaction;
+}
+// It is refused inside a transaction block, and commits without awaiting a Sync.
+constexpr bool commits_at_once(StatementKind kind) {
+  return kind == StatementKind::kStandalone || kind >= StatementKind::kCommitPrepared;
+}
+constexpr bool takes_label(StatementKind kind) {
+  return controls_transaction(kind) && kind >= StatementKind::kSavepoint;
+}
+constexpr bool declares_cursor(StatementKind kind) {
+  return kind == StatementKind::kDeclare || kind == StatementKind::kDeclareHold;
 }
 constexpr bool is_planned(StatementKind kind) {
   return kind >= StatementKind::kSelect && kind <= StatementKind::kExpression;
@@ -76,7 +94,9 @@ constexpr bool is_planned(StatementKind kind) {
 constexpr bool modifies_rows(StatementKind kind) {
   return kind >= StatementKind::kInsert && kind <= StatementKind::kReturning;
 }
-constexpr bool is_of_another(StatementKind kind) { return kind >= StatementKind::kPrepare; }
+constexpr bool is_of_another(StatementKind kind) {
+  return kind >= StatementKind::kPrepare && kind <= StatementKind::kCopyTo;
+}
 // Whether a function, a trigger or a procedure may run it.
 constexpr bool can_be_nested(StatementKind kind) {
   return kind >= StatementKind::kSelect && kind <= StatementKind::kCall;
@@ -89,6 +109,8 @@ struct Statement {
   std::string table;  // If any, it is locked until the transaction ends.
   uint32_t rows = 1;
   std::vector<Action> actions;
+  std::string label;                // Of a savepoint or a prepared transaction.
+  std::optional<int64_t> query_id;  // Otherwise it comes from the name.
 
   bool operator==(const Statement&) const = default;
 };
@@ -117,6 +139,8 @@ struct Settings {
   uint32_t seed = 0;                 // For durations that are not fixed.
   uint32_t capture = WAITLAB_TRACE;  // Of every actor, from its start.
   uint32_t query_ids = 1;
+  uint32_t spans_as_patch =
+      0;  // A client's trace begins and ends where the reference patch's does.
   uint32_t ring_records = 131072;
   uint64_t first_position = 0;
   uint32_t max_tranches = 192;

@@ -7,6 +7,7 @@
 #include <waitlab/types.h>
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -65,10 +66,11 @@ enum class HookManner : uint8_t {
 // `statement` and `actor` are indexes into the scenario's lists.
 // clang-format off
 namespace action {
-WAITLAB_STEP(Wait, "EVENT DURATION [times TIMES]",
-             uint32_t event = 0; Duration duration; uint32_t times = 1);
+WAITLAB_STEP(Wait, "EVENT DURATION [times TIMES] [from SERIES]",
+             uint32_t event = 0; Duration duration; uint32_t times = 1; std::string series);
 WAITLAB_STEP(Cpu, "cpu DURATION", Duration duration);
-WAITLAB_STEP(Fail, "fail [SQLSTATE]", std::string sqlstate);
+WAITLAB_STEP(Fail, "fail [SQLSTATE] [on COUNT]", std::string sqlstate; uint32_t count = 0);
+WAITLAB_STEP(Cancel, "cancel");
 WAITLAB_STEP(Terminate, "terminate");
 WAITLAB_STEP(Call, "call STATEMENT [times TIMES]",
              uint32_t statement = kNobody; uint32_t times = 1);
@@ -87,7 +89,8 @@ WAITLAB_STEP(Capture, "capture off|stats|trace", Level choice{});
 
 using Deed = std::variant<action::Wait, action::Cpu, action::Fail, action::Call, action::Try,
                           action::Commit, action::Rollback, action::Parallel, action::LockRow,
-                          action::Read, action::Truncate, action::Capture, action::Terminate>;
+                          action::Read, action::Truncate, action::Capture, action::Terminate,
+                          action::Cancel>;
 
 namespace message {
 WAITLAB_STEP(Query, "query STATEMENTS", std::vector<uint32_t> statements);
@@ -102,23 +105,32 @@ WAITLAB_STEP(Sync, "sync");
 WAITLAB_STEP(Flush, "flush");
 WAITLAB_STEP(CopyData, "copy-data");
 WAITLAB_STEP(CopyDone, "copy-done");
+WAITLAB_STEP(CopyFail, "copy-fail");
 WAITLAB_STEP(FunctionCall, "function-call STATEMENT", uint32_t statement = kNobody);
 }  // namespace message
 
 using Message = std::variant<message::Query, message::Parse, message::Bind, message::DescribePortal,
                              message::DescribeStatement, message::Execute, message::ClosePortal,
                              message::CloseStatement, message::Sync, message::Flush,
-                             message::CopyData, message::CopyDone, message::FunctionCall>;
+                             message::CopyData, message::CopyDone, message::CopyFail,
+                             message::FunctionCall>;
 
 // What else happens to a client. Run and Repeat are for a workload.
 namespace client {
-WAITLAB_STEP(Pause, "pause DURATION", Duration duration);
-WAITLAB_STEP(Split, "split DURATION", Duration duration);
+WAITLAB_STEP(Pause, "pause DURATION [from SERIES]", Duration duration; std::string series);
+WAITLAB_STEP(Split, "split DURATION [from SERIES]", Duration duration; std::string series);
 WAITLAB_STEP(Notify, "notify");
 WAITLAB_STEP(CatchUp, "catch-up [EVENT DURATION] [times TIMES]",
              uint32_t event = 0; Duration duration; uint32_t times = 1);
 WAITLAB_STEP(StatementTimeout, "statement-timeout DURATION", Duration duration);
 WAITLAB_STEP(LockTimeout, "lock-timeout DURATION", Duration duration);
+WAITLAB_STEP(IdleTimeout, "idle-timeout DURATION", Duration duration);
+WAITLAB_STEP(IdleInTransactionTimeout, "idle-in-transaction-timeout DURATION", Duration duration);
+WAITLAB_STEP(Terminate, "terminate");
+WAITLAB_STEP(Loop, "loop TIMES", uint32_t times = 1);
+WAITLAB_STEP(End, "end");
+// Each length is a duration in ns or, if it is negative, that many turns with no wait.
+WAITLAB_STEP(Series, "series NAME LENGTHS", std::string name; std::vector<int64_t> lengths);
 WAITLAB_STEP(Observe, "observe");
 WAITLAB_STEP(Run, "run STATEMENT [times TIMES]", uint32_t statement = kNobody; uint32_t times = 1);
 WAITLAB_STEP(Repeat, "repeat [every DURATION]", Duration duration);
@@ -132,7 +144,9 @@ WAITLAB_STEP(Reconnect, "reconnect");
 using ClientStep = std::variant<Message, client::Pause, client::Split, client::Notify,
                                 client::CatchUp, client::StatementTimeout, client::LockTimeout,
                                 client::Observe, client::Run, client::Repeat, client::Sql,
-                                client::Prepared, client::HangUp, client::Reconnect>;
+                                client::Prepared, client::HangUp, client::Reconnect,
+                                client::IdleTimeout, client::IdleInTransactionTimeout,
+                                client::Terminate, client::Loop, client::End, client::Series>;
 
 namespace process {
 using action::Capture;
@@ -180,9 +194,10 @@ using ProcessStep = std::variant<
 
 // The lines that begin a section.
 namespace header {
-WAITLAB_STEP(Statement, "statement NAME KIND [of STATEMENT] [on TABLE] [rows ROWS]",
+WAITLAB_STEP(Statement,
+             "statement NAME KIND [of STATEMENT] [as LABEL] [on TABLE] [rows ROWS] [id ID]",
              std::string name; uint32_t kind = 0; uint32_t statement = kNobody; std::string table;
-             uint32_t rows = 1);
+             uint32_t rows = 1; std::string label; std::optional<int64_t> id);
 WAITLAB_STEP(Client, "client NAME [as TYPE] [copies COPIES]",
              std::string name; uint32_t type = 1; uint32_t copies = 1);
 WAITLAB_STEP(Process, "process NAME [as TYPE]", std::string name; uint32_t type = 1);

@@ -50,7 +50,7 @@ void read_untimed(const Words& words, Scenario& scenario) {
     const bool is_type = word.find(':') == std::string_view::npos;
     scenario.settings.untimed.push_back(
         is_type ? scenario.events.code_of(std::string(word) + ":0") | kAnyEvent
-                : scenario.events.code_of(word));
+                : scenario.events.code_of(event_label(word)));
   }
 }
 
@@ -67,7 +67,7 @@ std::string print_untimed(const Scenario& scenario) {
   std::string text = "untimed";
   for (const uint32_t event : scenario.settings.untimed) {
     text += ' ' + ((event & kAnyEvent) == kAnyEvent ? scenario.events.name_of(event).type
-                                                    : scenario.events.label_of(event));
+                                                    : event_word(scenario.events.label_of(event)));
   }
   return text + '\n';
 }

@@ -1,5 +1,6 @@
 // The exact rule answers for every transaction that is wholly in the trace, with its Parses.
 #include "sim/check/evidence.h"
+#include "sim/check/exact_limits.h"
 
 namespace waitlab::sim {
 namespace {
@@ -39,6 +40,10 @@ Verdict check_exact_never_abstains(const Evidence& evidence, const JudgedTrace& 
   for (const Charge& charge : trace.exact->charges) {
     if (!is_unanswered(trace.judge, charge) || !owes_answer(trace.judge, charge)) continue;
     const Cause& cause = *trace.judge.cause(charge.backend, charge.row);
+    if (const char* limit = limit_of_exact_rule(trace.judge, charge)) {
+      verdict.merge(Verdict::unchecked(limit));
+      continue;
+    }
     const uint32_t slot = trace.judge.recording().backends[charge.backend].slot;
     // The rule tells a leader's ring from a later one by the time of the worker's start.
     const bool needs_clock = cause.in_worker && (evidence.slots[slot].clock_lied ||

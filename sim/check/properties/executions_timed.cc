@@ -1,6 +1,7 @@
 // An execution that the exact rule calls whole covers exactly its own waits, and has failed just if
 // it did. Where the trace is whole, each execution is listed once, and is whole.
 #include "sim/check/evidence.h"
+#include "sim/check/exact_limits.h"
 
 namespace waitlab::sim {
 namespace {
@@ -24,6 +25,8 @@ Verdict check_backend(const JudgedTrace& trace, size_t index, const SlotTruth& t
   const std::vector<Request>& requests = judge.requests().of_slot(backend.slot);
   if (truth.was_disturbed)
     return Verdict::unchecked("tracing began or ended in the middle of a session");
+  if (may_have_unlisted_statements(requests))
+    return Verdict::unchecked("a session has prepared over 256 statements");
   std::vector<Timing> timings(requests.size());
   bool has_unknown = false;
   for (const Charge& charge : those_with(trace.exact->charges, index, &Charge::backend)) {
@@ -51,6 +54,8 @@ Verdict check_backend(const JudgedTrace& trace, size_t index, const SlotTruth& t
   for (size_t i = 0; backend.is_whole && i < requests.size(); ++i) {
     if (requests[i].is_execution && requests[i].begun_after < backend.until &&
         !timings[i].is_listed) {
+      if (may_have_unlisted_portals(requests))
+        return Verdict::unchecked("a transaction has bound over 64 portals");
       return Verdict::violated("the exact rule leaves out an execution");
     }
   }

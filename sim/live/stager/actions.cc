@@ -4,12 +4,14 @@
 
 #include "hooks/trace/event_classes.h"
 #include "sim/live/stager/stager.h"
+#include "sim/scenario/series_cursor.h"
 
 extern "C" {
 #include <catalog/namespace.h>
 #include <executor/spi.h>
 #include <replication/message.h>
 #include <storage/lmgr.h>
+#include <tcop/tcopprot.h>
 #include <utils/snapmgr.h>
 #include <utils/timeout.h>
 }
@@ -24,9 +26,21 @@ constexpr uint32_t kIoClass = class_of(event_code("IO", "WalSync"));
 
 std::array<SPIPlanPtr, kActionsMax> plans;  // Each place that runs a statement keeps its own.
 ResourceOwner plan_owner;                   // It outlasts a procedure's commits.
+std::array<uint32_t, kActionsMax> failure_turns;
+std::array<SeriesCursor, kSeriesMax> series_cursors;
 
 uint32_t number_of(const Action& action) {
   return static_cast<uint32_t>(&action - program->actions.data());
+}
+
+std::optional<int64_t> next_length(const Action& wait) {
+  for (uint32_t i = 0; i < program->series_count && !IsParallelWorker(); ++i) {
+    const Series& it = program->series[i];
+    if (it.number != wait.series_number || static_cast<int>(it.client) != client_setting) continue;
+    return series_cursors[i].next({program->lengths.data() + it.first_length, it.length_count},
+                                  wait.duration_ns);
+  }
+  return wait.duration_ns;
 }
 
 // The commit stage stands for the writing of the commit record, which nothing interrupts.
@@ -136,8 +150,9 @@ void end_transaction(bool commits, bool atomic) {
 }
 
 // A Gather over a trivial plan. Each worker finds its statement's number in the query text.
-void run_workers(const Action& action) {
+void run_workers(const Action& action, StatementKind kind) {
   if (!may_use_workers || IsParallelWorker()) return;
+  if (!is_planned(kind)) return run_utility_workers(action);
   const StagedStatement& statement = program->statements[action.argument];
   auto* query = makeNode(Query);
   query->commandType = CMD_SELECT;
@@ -178,14 +193,21 @@ void set_capture(uint32_t level) {
           errmsg("the scenario states a failure"));
 }
 
-void perform(const Action& action, bool atomic) {
+void perform(const Action& action, StatementKind kind, bool atomic) {
   switch (action.verb) {
     case Verb::kWait: return perform_wait(action);
     case Verb::kCpu:
       sleep_for(action.duration_ns, may_be_cut_short(action));
       CHECK_FOR_INTERRUPTS();
       return;
-    case Verb::kFail: fail(action);
+    case Verb::kFail:
+      if (action.argument == 0 || ++failure_turns[number_of(action)] == action.argument)
+        fail(action);
+      return;
+    case Verb::kCancel:
+      StatementCancelHandler(SIGINT);
+      CHECK_FOR_INTERRUPTS();
+      return;
     case Verb::kTerminate:
       ereport(FATAL, errcode(ERRCODE_ADMIN_SHUTDOWN), errmsg("the scenario states a termination"));
     case Verb::kCall:
@@ -194,7 +216,7 @@ void perform(const Action& action, bool atomic) {
     case Verb::kTry: return try_nested(action);
     case Verb::kCommit:
     case Verb::kRollback: return end_transaction(action.verb == Verb::kCommit, atomic);
-    case Verb::kParallel: return run_workers(action);
+    case Verb::kParallel: return run_workers(action, kind);
     case Verb::kLockRow:
       return run_unseen(psprintf("SELECT FROM locked WHERE key = %u FOR UPDATE", action.argument));
     default: return set_capture(action.argument);
@@ -220,11 +242,13 @@ void perform_wait(const Action& action) {
       event_class != kIoClass && event_class != kLwLockClass && may_be_cut_short(action);
   const bool may_time_out = cuttable && event_class == kLockClass && LockTimeout > 0;
   for (uint32_t i = 0; i < action.times; ++i) {
+    const std::optional<int64_t> length_ns = next_length(action);
+    if (!length_ns) continue;
     CHECK_FOR_INTERRUPTS();
     if (may_time_out) enable_timeout_after(LOCK_TIMEOUT, LockTimeout);
     waitlab_live_note(number_of(action));
     pgstat_report_wait_start(event);
-    sleep_for(action.duration_ns, cuttable);
+    sleep_for(*length_ns, cuttable);
     pgstat_report_wait_end();
     if (may_time_out) disable_timeout(LOCK_TIMEOUT, /*keep_indicator=*/true);
     CHECK_FOR_INTERRUPTS();
@@ -234,7 +258,7 @@ void perform_wait(const Action& action) {
 void act(uint32_t statement, Stage stage, bool atomic) {
   if (statement == kNobody) return;
   for (const Action& action : program->actions_of(statement)) {
-    if (action.stage == stage) perform(action, atomic);
+    if (action.stage == stage) perform(action, program->statements[statement].kind, atomic);
   }
 }
 
@@ -246,7 +270,9 @@ void execute(uint32_t statement, bool atomic) {
     run_unseen(psprintf("INSERT INTO deferred VALUES (%u)", statement));
   }
   act(statement, Stage::kExecute, atomic);
-  if (kind == StatementKind::kUtility || kind == StatementKind::kCopy) write_to_log();
+  if (kind == StatementKind::kUtility || kind == StatementKind::kCopy ||
+      kind == StatementKind::kStandalone)
+    write_to_log();
 }
 
 void lock_table_of(uint32_t statement) {

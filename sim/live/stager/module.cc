@@ -16,10 +16,10 @@ namespace waitlab::sim::stager {
 
 const Program* program;
 bool may_use_workers;
+int client_setting = -1;
 
 namespace {
 
-int client_setting = -1;
 const PQcommMethods* socket_transport;
 PQcommMethods staged_transport;
 uint32_t reply_count;
@@ -62,7 +62,7 @@ void after_analysis(ParseState* parse_state, Query* query, Rest... /*rest*/) {
   const StagedStatement& staged = program->statements[statement];
   query->stmt_location = as_location(statement);
   query->queryId = staged.query_id;
-  if (staged.kind == StatementKind::kDeclare) {
+  if (declares_cursor(staged.kind)) {
     Node* inner = castNode(DeclareCursorStmt, query->utilityStmt)->query;
     castNode(Query, inner)->stmt_location = as_location(staged.of);
   }
@@ -88,7 +88,8 @@ template <typename... Rest>
 void run_executor(QueryDesc* executor, ScanDirection direction, uint64 row_limit, Rest... rest) {
   const uint32_t statement = statement_of(executor);
   const CommandDest destination = executor->dest->mydest;
-  const bool is_for_client = destination == DestRemote || destination == DestRemoteExecute;
+  const bool is_for_client =
+      destination == DestRemote || destination == DestRemoteExecute || destination == DestCopyOut;
   if (is_for_client || row_limit != 0) may_use_workers = row_limit == 0;
   // A worker's plan has no function that would do it.
   if (destination == DestTupleQueue && statement != kNobody) execute(statement);
@@ -102,23 +103,31 @@ void end_executor(QueryDesc* executor) {
 }
 
 template <typename... Rest>
+bool is_top_level(const char* /*text*/, bool /*is_read_only*/, ProcessUtilityContext context,
+                  Rest... /*rest*/) {
+  return context == PROCESS_UTILITY_TOPLEVEL;
+}
+
+template <typename... Rest>
 void run_utility(PlannedStmt* plan, Rest... rest) {
   using enum StatementKind;
   const uint32_t statement = from_location(plan->stmt_location);
   if (statement == kNobody) return standard_ProcessUtility(plan, rest...);
   const StatementKind kind = program->statements[statement].kind;
   const bool locks_its_table = kind == kLock || kind == kAlter;
+  if (kind == kUtility || kind == kVacuum) may_use_workers |= is_top_level(rest...);
   involve(statement);
   if (kind == kCopy) running_copy = statement;
   if (kind == kVacuum) {
     running_vacuum = statement;
     vacuum_commit_count = 0;
-  } else if (kind != kDo && kind != kCall && !locks_its_table) {
+  } else if (kind != kDo && kind != kCall && !locks_its_table && !commits_at_once(kind)) {
     lock_table_of(statement);
     execute(statement);
   }
   standard_ProcessUtility(plan, rest...);
-  if (locks_its_table) execute(statement);
+  if (commits_at_once(kind)) lock_table_of(statement);
+  if (locks_its_table || commits_at_once(kind)) execute(statement);
 }
 
 void act_for_all_involved(Stage stage) {
@@ -126,14 +135,14 @@ void act_for_all_involved(Stage stage) {
 }
 
 void on_commit(XactEvent event, void* /*argument*/) {
-  if (event == XACT_EVENT_PRE_COMMIT) {
+  if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
     // VACUUM does its work in its second transaction.
     if (running_vacuum != kNobody && ++vacuum_commit_count == 2) {
       lock_table_of(running_vacuum);
       execute(running_vacuum);
     }
     act_for_all_involved(Stage::kCommit);
-  } else if (event == XACT_EVENT_COMMIT) {
+  } else if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) {
     act_for_all_involved(Stage::kAfterCommit);
     involved_count = 0;
   }
@@ -159,7 +168,9 @@ void on_invalidation(Datum /*argument*/, Oid relation) {
 void apply_timeouts() {
   for (const Timeout& timeout : std::span(program->timeouts).first(program->timeout_count)) {
     if (timeout.after_reply == reply_count && static_cast<int>(timeout.client) == client_setting) {
-      (timeout.is_for_locks ? LockTimeout : StatementTimeout) = timeout.milliseconds;
+      const std::array settings = {&StatementTimeout, &LockTimeout, &IdleSessionTimeout,
+                                   &IdleInTransactionSessionTimeout};
+      *settings.at(static_cast<size_t>(timeout.kind)) = timeout.milliseconds;
     }
   }
 }

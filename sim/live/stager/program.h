@@ -13,6 +13,8 @@ inline constexpr uint32_t kActionsMax = 1000;
 inline constexpr uint32_t kTimeoutsMax = 100;
 inline constexpr uint32_t kTablesMax = 16;
 inline constexpr uint32_t kLockedRowsMax = 64;
+inline constexpr uint32_t kSeriesMax = 2000;
+inline constexpr uint32_t kLengthsMax = 80'000;
 
 // Unless the program wants true events, the wait of action N appears in a trace as the LWLock
 // "staged N". A Client wait always appears as itself, because a recorder treats those specially.
@@ -22,6 +24,7 @@ enum class Verb : uint8_t {
   kWait,
   kCpu,
   kFail,
+  kCancel,
   kTerminate,
   kCall,
   kTry,
@@ -38,10 +41,12 @@ struct Action {
   Stage stage;
   uint32_t event;
   uint32_t times;
-  uint32_t argument;  // A statement, a row to lock, a capture level or a catch-up's client.
+  uint32_t argument;  // A statement, a row to lock, a capture level, a catch-up's client or a
+                      // failure's turn.
   int64_t duration_ns;
   std::array<char, 6> sqlstate;
   std::array<char, 64> event_name;  // Without its type.
+  uint32_t series_number = kNobody;
 };
 
 struct StagedStatement {
@@ -56,11 +61,21 @@ struct StagedStatement {
   std::array<char, 512> sql;  // Ends with the statement's number in a comment.
 };
 
+// One client's lengths for the waits of the actions that name this series.
+struct Series {
+  uint32_t client;
+  uint32_t number;
+  uint32_t first_length;
+  uint32_t length_count;
+};
+
+enum class TimeoutKind : uint8_t { kStatement, kLock, kIdle, kIdleInTransaction };
+
 // A scenario changes a timeout without sending a message, so replies say when.
 struct Timeout {
   uint32_t client;
   uint32_t after_reply;  // The first ReadyForQuery is reply 1.
-  bool is_for_locks;
+  TimeoutKind kind;
   int32_t milliseconds;
 };
 
@@ -74,9 +89,13 @@ struct Program {
   std::array<char, 64> capture_setting;  // The name of the extension's, if it has one.
   uint32_t action_count;
   uint32_t timeout_count;
+  uint32_t series_count;
+  uint32_t length_count;
   std::array<StagedStatement, kStatementsMax> statements;
   std::array<Action, kActionsMax> actions;
   std::array<Timeout, kTimeoutsMax> timeouts;
+  std::array<Series, kSeriesMax> series;
+  std::array<int64_t, kLengthsMax> lengths;  // Last, since only those in use are sent.
 };
 
 }  // namespace waitlab::sim::stager

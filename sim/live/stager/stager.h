@@ -21,12 +21,15 @@ inline constexpr uint32_t kFirstStagedTranche = 1000;
 // Null in a session that plays no client.
 extern const Program* program;
 extern bool may_use_workers;
+extern int client_setting;  // Which of the clients this session plays.
 
 // `atomic` is false where a procedure may end the transaction.
 void act(uint32_t statement, Stage stage, bool atomic = true);
 // The execute stage, with the writing and the queueing of triggers that go with it.
 void execute(uint32_t statement, bool atomic = true);
 void perform_wait(const Action& action);
+// Has workers do the execute stage of the statement that it names, as for CREATE INDEX.
+void run_utility_workers(const Action& parallel);
 void lock_table_of(uint32_t statement);
 void forget_plans_of(uint32_t statement);
 

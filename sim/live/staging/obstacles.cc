@@ -3,12 +3,14 @@
 #include <set>
 
 #include "sim/live/staging/staging.h"
+#include "sim/scenario/grammar.h"
 
 namespace waitlab::sim::live {
 namespace {
 
 bool sets_timeout(const ClientStep& step) {
-  return is<client::StatementTimeout, client::LockTimeout>(step);
+  return is<client::StatementTimeout, client::LockTimeout, client::IdleTimeout,
+            client::IdleInTransactionTimeout>(step);
 }
 
 bool fits_in_a_program(const Scenario& scenario) {
@@ -33,6 +35,20 @@ bool fits_in_a_program(const Scenario& scenario) {
          action_count <= stager::kActionsMax && timeout_count <= stager::kTimeoutsMax &&
          tables.size() <= stager::kTablesMax && rows.size() <= stager::kLockedRowsMax &&
          scenario.actors.size() <= kClientsMax;
+}
+
+bool series_fit_in_a_program(const Scenario& scenario) {
+  std::set<std::pair<const Actor*, std::string>> names;
+  size_t length_count = 0;
+  for (const Actor& client : scenario.actors) {
+    for (const ClientStep& step : client.client_steps) {
+      const auto* series = as<client::Series>(step);
+      if (series == nullptr) continue;
+      names.emplace(&client, series->name);
+      length_count += series->lengths.size();
+    }
+  }
+  return names.size() <= stager::kSeriesMax && length_count <= stager::kLengthsMax;
 }
 
 size_t count_notes(const Rehearsal& model, std::string_view prefix) {
@@ -63,17 +79,47 @@ const char* obstacle_in(const Statement& statement, const Action& action) {
       wait != nullptr && wait->event == WAITLAB_CLIENT_READ) {
     return "a stated ClientRead would look like the end of the client's input";
   }
-  if (is<action::Fail, action::Terminate>(action.deed) && action.stage == Stage::kSend &&
-      stores_rows && statement.rows != 1) {
+  if (is<action::Fail, action::Terminate, action::Cancel>(action.deed) &&
+      action.stage == Stage::kSend && stores_rows && statement.rows != 1) {
     return "no hook follows the last of several stored rows, where it is to fail";
-  }
-  if (is<action::Parallel>(action.deed) && statement.kind != StatementKind::kSelect) {
-    return "the stager launches workers only for a select";
   }
   if (action.stage == Stage::kDeferred && statement.kind == StatementKind::kVacuum) {
     return "VACUUM cannot queue a trigger";
   }
   return nullptr;
+}
+
+const char* obstacle_in(const Scenario& scenario, const ClientStep& step) {
+  const auto* catch_up = as<client::CatchUp>(step);
+  if (catch_up != nullptr && catch_up->event == WAITLAB_CLIENT_READ) {
+    return "a stated ClientRead would look like the end of the client's input";
+  }
+  const std::string* name = is<Message>(step) ? fields_of(step).name : nullptr;
+  const uint32_t prepared = name != nullptr ? prepared_by_sql(scenario, *name) : kNobody;
+  if (prepared == kNobody) return nullptr;
+  if (is<message::Parse>(step)) return "a Parse and a PREPARE share a name";
+  const auto needs_notice = [](const Action& it) {
+    return it.stage == Stage::kBind || it.stage >= Stage::kCommit;
+  };
+  return std::ranges::any_of(scenario.statements[prepared].actions, needs_notice)
+             ? "what SQL prepares lacks the parameter by which the stager notices a Bind"
+             : nullptr;
+}
+
+const char* obstacle_in(const Scenario& scenario, const Actor& client) {
+  // Past this, the server's table of portals grows, and the model no longer knows its order.
+  constexpr size_t kOrderedPortalsMax = 16;
+  std::set<std::string> portals;
+  for (const ClientStep& step : client.client_steps) {
+    if (const char* obstacle = obstacle_in(scenario, step)) return obstacle;
+    if (const auto* bind = as<message::Bind>(step)) portals.insert(bind->portal);
+  }
+  for (const Statement& it : scenario.statements) {
+    if (declares_cursor(it.kind) && portals.contains(scenario.statements[it.of].name)) {
+      return "a Bind and a DECLARE share a name";
+    }
+  }
+  return portals.size() > kOrderedPortalsMax ? "it has over 16 portals" : nullptr;
 }
 
 }  // namespace
@@ -84,10 +130,18 @@ std::string obstacle_to_staging(const Rehearsal& model) {
   for (const Actor& actor : scenario.actors) {
     if (!actor.is_client) return "the process '" + actor.name + "' drives the recorder directly";
   }
-  if (!fits_in_a_program(scenario)) return "it is larger than the stager allows";
+  if (!fits_in_a_program(scenario) || !series_fit_in_a_program(scenario)) {
+    return "it is larger than the stager allows";
+  }
+  for (const Actor& client : scenario.actors) {
+    if (const char* obstacle = obstacle_in(scenario, client)) return obstacle;
+  }
   if (scenario.actors.size() > 1 && count_notes(model, "U(LISTEN") != 0 &&
       count_notes(model, "notify") != 0) {
     return "a notification for one client would wake every listener";
+  }
+  if (scenario.actors.size() > 1 && count_notes(model, "U(PREPARE_TRANSACTION") != 0) {
+    return "clients race for a prepared transaction";
   }
   if (may_launch_workers_twice(scenario, model)) {
     return "a later worker may replace an earlier one's ring before it is read";

@@ -1,8 +1,19 @@
+#include "hooks/trace/event_classes.h"
 #include "sim/live/staging/staging.h"
+#include "sim/scenario/client_lines.h"
 #include "sim/scenario/grammar.h"
 
 namespace waitlab::sim::live {
 namespace {
+
+// The stager has no pages to read or to cut off.
+Deed stated(const Deed& deed, const Settings& settings) {
+  if (const auto* read = as<action::Read>(deed)) {
+    return action::Wait{event_code("IO", "DataFileRead"), settings.disk_read, read->times};
+  }
+  const auto* truncation = as<action::Truncate>(deed);
+  return truncation != nullptr ? action::Cpu{truncation->duration} : deed;
+}
 
 Scenario made_plain(Scenario scenario) {
   // The server and the model must wait for equally long.
@@ -10,15 +21,20 @@ Scenario made_plain(Scenario scenario) {
     if (Duration* duration = fields_of(step).duration) *duration = Duration::of(duration->min_ns);
   };
   for (Statement& statement : scenario.statements) {
-    for (Action& action : statement.actions) fix(action.deed);
+    for (Action& action : statement.actions) {
+      action.deed = stated(action.deed, scenario.settings);
+      fix(action.deed);
+    }
   }
   for (Actor& actor : scenario.actors) {
+    actor.client_steps = spelt_out(actor);
     std::ranges::for_each(actor.client_steps, fix);
     // Replies that nothing has flushed would be lost with the connection.
     if (!actor.is_client) continue;
     actor.client_steps.insert(actor.client_steps.end(), {client::Pause{}, message::Flush{}});
   }
   scenario.settings.ring_records = Settings().ring_records;
+  scenario.settings.spans_as_patch = 0;
   scenario.settings.faults = 0;
   scenario.schedule.clear();
   scenario.server_settings.clear();

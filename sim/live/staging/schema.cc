@@ -51,6 +51,7 @@ void prepare_for_staging(Preparation& preparation) {
   // Each of these would add waits or statements that no scenario states.
   preparation.settings.insert(preparation.settings.begin(),
                               {{"compute_query_id", "off"},
+                               {"max_prepared_transactions", "4"},
                                {"parallel_leader_participation", "off"},
                                {"plan_cache_mode", "force_generic_plan"},
                                {"wal_buffers", "1MB"}});

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sim/live/wire.h"
+#include "sim/scenario/client_lines.h"
 #include "sim/scenario/grammar.h"
 #include "sim/support/match.h"
 
@@ -58,7 +59,11 @@ uint32_t number_in(std::map<std::string, uint32_t>& numbers, const std::string& 
 class Stager {
  public:
   Stager(const Rehearsal& model, const StagingOptions& options)
-      : scenario_(model.scenario), model_(model), options_(options) {}
+      : scenario_(model.scenario), model_(model), options_(options) {
+    model.run.history.each<RequestBegun>([&](const RequestBegun& it) {
+      if (const auto* bind = std::get_if<message::Bind>(it.message)) bound_[bind] = it.statement;
+    });
+  }
 
   Staging stage() && {
     for (uint32_t index = 0; index < scenario_.statements.size(); ++index) add_statement(index);
@@ -69,63 +74,15 @@ class Stager {
     staging_.script.add(kChecker, {CueKind::kAwaitOthers});
     // For the last parallel workers to exit.
     staging_.script.add(kChecker, {CueKind::kPause, "", kRoundTripNs});
-    staging_.script.script.attachment = {reinterpret_cast<const char*>(&program_), sizeof program_};
+    staging_.script.script.attachment = {
+        reinterpret_cast<const char*>(&program_),
+        reinterpret_cast<const char*>(program_.lengths.data() + program_.length_count)};
     return std::move(staging_);
   }
 
  private:
   [[nodiscard]] std::string sql_of(uint32_t index) const {
     return program_.statements[index].sql.data();
-  }
-
-  [[nodiscard]] std::string sql_without_comment(uint32_t index) const {
-    using enum StatementKind;
-    const stager::StagedStatement& it = program_.statements[index];
-    const std::string number = std::to_string(index);
-    const std::string of = std::to_string(it.of);
-    const std::string cursor = it.of == kNobody ? "" : '"' + scenario_.statements[it.of].name + '"';
-    const std::string table = "t" + std::to_string(it.table);
-    const bool has_table = it.table != kNobody;
-    // The planner removes this, but the table is still locked, and the plan depends on it.
-    const std::string uses_table =
-        has_table ? "NOT EXISTS (SELECT FROM " + table + " WHERE false)" : "true";
-    std::string rows =
-        "SELECT n FROM generate_series(1, stage_execute(" + number + ")) n WHERE " + uses_table;
-    const std::string no_row =
-        " WHERE (SELECT stage_execute(" + number + ")) < 0 AND " + uses_table;
-    switch (it.kind) {
-      case kBegin: return "BEGIN";
-      case kCommit: return "COMMIT";
-      case kRollback: return "ROLLBACK";
-      case kSavepoint: return "SAVEPOINT s";
-      case kRelease: return "RELEASE s";
-      case kRollbackTo: return "ROLLBACK TO s";
-      case kEmpty: return "";
-      case kInvalid: return "NOT SQL";
-      case kSelect: return rows;
-      case kInsert: return "INSERT INTO sink " + rows;
-      case kUpdate: return "UPDATE untouched SET value = 0" + no_row;
-      case kDelete: return "DELETE FROM untouched" + no_row;
-      case kReturning: return "INSERT INTO sink " + rows + " RETURNING value";
-      case kExpression: return "DELETE FROM untouched WHERE false AND " + uses_table;
-      case kUtility: return "DISCARD SEQUENCES";
-      case kDo: return "DO LANGUAGE stage '" + number + "'";
-      case kCall: return "CALL stage_call(" + number + ")";
-      case kCopy: return "COPY feed FROM STDIN";
-      case kVacuum: return "VACUUM own";
-      case kLock: return has_table ? "LOCK " + table : "LOCK untouched IN ACCESS SHARE MODE";
-      case kAlter:
-        return "ALTER TABLE " + (has_table ? table : "own") + " SET (user_catalog_table = false)";
-      case kListen: return "LISTEN channel";
-      case kPrepare: return "PREPARE p" + of + " AS " + sql_without_comment(it.of);
-      case kExecute: return "EXECUTE p" + of;
-      case kDeclare:
-        return "DECLARE " + cursor + " NO SCROLL CURSOR FOR " + sql_without_comment(it.of);
-      case kFetch:
-        return "FETCH " + (it.rows == 0 ? "ALL" : std::to_string(it.rows)) + " " + cursor;
-      case kClose: return "CLOSE " + cursor;
-    }
-    return "";
   }
 
   void add_statement(uint32_t index) {
@@ -143,7 +100,8 @@ class Stager {
               .action_count = static_cast<uint32_t>(statement.actions.size()),
               .query_id = scenario_.query_id_of(statement)};
     if (kind != kEmpty) {
-      const std::string sql = sql_without_comment(index) + " /*" + std::to_string(index) + "*/";
+      const std::string sql =
+          staged_sql(scenario_, program_, index) + " /*" + std::to_string(index) + "*/";
       sql.copy(staged.sql.data(), staged.sql.size() - 1);
     }
     for (const Action& action : statement.actions) add_action(staged_action(action));
@@ -158,6 +116,9 @@ class Stager {
         .times = fields.times != nullptr ? *fields.times : 1,
         .argument = action.target(),
         .duration_ns = fields.duration != nullptr ? fields.duration->min_ns : 0};
+    if (fields.series != nullptr && !fields.series->empty()) {
+      staged.series_number = number_in(series_, *fields.series);
+    }
     staged.verb = match(
         action.deed, [](const action::Wait&) { return kWait; },
         [](const action::Cpu&) { return kCpu; }, [](const action::Call&) { return kCall; },
@@ -165,8 +126,10 @@ class Stager {
         [](const action::Rollback&) { return kRollback; },
         [](const action::Parallel&) { return kParallel; },
         [](const action::Terminate&) { return kTerminate; },
+        [](const action::Cancel&) { return kCancel; },
         [&](const action::Fail& it) {
           (it.sqlstate.empty() ? "P0001" : it.sqlstate).copy(staged.sqlstate.data(), 5);
+          staged.argument = it.count;
           return kFail;
         },
         [&](const action::LockRow& it) {
@@ -177,7 +140,7 @@ class Stager {
           staged.argument = static_cast<uint32_t>(it.choice);
           return kCapture;
         },
-        [](const auto& /*a workload's*/) { return kCpu; });
+        [](const auto& /*not in a rehearsal*/) { return kCpu; });
     return staged;
   }
 
@@ -200,6 +163,11 @@ class Stager {
     return needs_notice ? index + 1 : 0;
   }
 
+  [[nodiscard]] std::string server_name(const std::string& name) const {
+    const uint32_t statement = prepared_by_sql(scenario_, name);
+    return statement == kNobody ? name : sql_prepared_name(statement);
+  }
+
   [[nodiscard]] WireMessage parse_message(const message::Parse& parse) const {
     WireMessage message('P');
     const uint32_t count = parameter_count(parse.statement);
@@ -210,14 +178,11 @@ class Stager {
   }
 
   [[nodiscard]] WireMessage bind_message(const message::Bind& bind) const {
-    uint32_t statement = kNobody;
-    model_.run.history.each<RequestBegun>([&](const RequestBegun& it) {
-      if (std::get_if<message::Bind>(it.message) == &bind) statement = it.statement;
-    });
+    const uint32_t statement = bound_.contains(&bind) ? bound_.at(&bind) : kNobody;
     const std::string number = std::to_string(statement);
     const uint32_t count = parameter_count(statement);
     WireMessage message('B');
-    message.text(bind.portal).text(bind.name).int16(0).int16(count);
+    message.text(bind.portal).text(server_name(bind.name)).int16(0).int16(count);
     if (count != 0) message.int32(static_cast<uint32_t>(number.size())).bytes(number);
     for (uint32_t i = 1; i < count; ++i) message.int32(kNullValue);
     return message.int16(0);
@@ -236,13 +201,18 @@ class Stager {
         [&](const Parse& it) { return parse_message(it); },
         [&](const Bind& it) { return bind_message(it); },
         [](const DescribePortal& it) { return WireMessage('D').bytes("P").text(it.portal); },
-        [](const DescribeStatement& it) { return WireMessage('D').bytes("S").text(it.name); },
+        [&](const DescribeStatement& it) {
+          return WireMessage('D').bytes("S").text(server_name(it.name));
+        },
         [](const Execute& it) { return WireMessage('E').text(it.portal).int32(it.count); },
         [](const ClosePortal& it) { return WireMessage('C').bytes("P").text(it.portal); },
-        [](const CloseStatement& it) { return WireMessage('C').bytes("S").text(it.name); },
+        [&](const CloseStatement& it) {
+          return WireMessage('C').bytes("S").text(server_name(it.name));
+        },
         [](const Sync&) { return WireMessage('S'); }, [](const Flush&) { return WireMessage('H'); },
         [](const CopyData&) { return WireMessage('d').bytes("0\n"); },
         [](const CopyDone&) { return WireMessage('c'); },
+        [](const CopyFail&) { return WireMessage('f').text("stated"); },
         [&](const FunctionCall& it) {
           const std::string number = std::to_string(it.statement);
           WireMessage call('F');
@@ -265,6 +235,7 @@ class Stager {
     std::string options =
         absl::StrCat("-c waitlab_stager.client=", client, " -c search_path=public,client", client,
                      " -c deadlock_timeout=", whole_ms(scenario_.settings.deadlock_timeout));
+    if (scenario_.settings.synchronous_commit == 0) options += " -c synchronous_commit=off";
     if (options_.capture_setting.empty()) return options;
     return absl::StrCat(options, " -c ", options_.capture_setting, "=",
                         kLevels.at(scenario_.settings.capture));
@@ -275,20 +246,37 @@ class Stager {
                                 ? stager::kActionsMax
                                 : add_action({stager::Verb::kCatchUp, Stage::kExecute, it.event,
                                               it.times, client, it.duration.min_ns});
-    return absl::StrCat("SELECT stage_catch_up(pid, ", action, ") FROM pg_stat_activity ",
-                        "WHERE application_name = '", application_name(client), "'");
+    return call_for_backend(absl::StrCat("stage_catch_up(pid, ", action, ")"), client);
+  }
+
+  static std::string call_for_backend(const std::string& call, uint32_t client) {
+    return absl::StrCat("SELECT ", call, " FROM pg_stat_activity WHERE application_name = '",
+                        application_name(client), "'");
+  }
+
+  void add_series(uint32_t client) {
+    const SeriesSet all(scenario_.actors[client]);
+    for (const auto& [name, number] : series_) {
+      const std::span<const int64_t> lengths = all.lengths_of(name);
+      if (lengths.empty()) continue;
+      program_.series.at(program_.series_count++) = {client, number, program_.length_count,
+                                                     static_cast<uint32_t>(lengths.size())};
+      for (const int64_t length : lengths) program_.lengths.at(program_.length_count++) = length;
+    }
   }
 
   void add_client(uint32_t client) {
+    using enum stager::TimeoutKind;
+    add_series(client);
     StagedClient cues(staging_.script, client);
     cues.add({CueKind::kConnect,
               start_up_message(application_name(client), connection_options(client))});
     // Time passes only once nobody can run, so all are connected before any begins.
     cues.add({CueKind::kPause});
     size_t message_count = 0;
-    const auto set_timeout = [&](bool is_for_locks, Duration duration) {
+    const auto set_timeout = [&](stager::TimeoutKind kind, Duration duration) {
       program_.timeouts.at(program_.timeout_count++) = {
-          client, replies_before(client, message_count), is_for_locks, whole_ms(duration)};
+          client, replies_before(client, message_count), kind, whole_ms(duration)};
     };
     const auto interrupt = [&](const std::string& sql) {
       cues.add({CueKind::kAside, query_message(sql)});
@@ -300,12 +288,19 @@ class Stager {
             cues.add({CueKind::kPause, "", it.duration.min_ns});
           },
           [&](const client::Split& it) { cues.split(it.duration.min_ns); },
-          [&](const client::StatementTimeout& it) { set_timeout(false, it.duration); },
-          [&](const client::LockTimeout& it) { set_timeout(true, it.duration); },
+          [&](const client::StatementTimeout& it) { set_timeout(kStatement, it.duration); },
+          [&](const client::LockTimeout& it) { set_timeout(kLock, it.duration); },
+          [&](const client::IdleTimeout& it) { set_timeout(kIdle, it.duration); },
+          [&](const client::IdleInTransactionTimeout& it) {
+            set_timeout(kIdleInTransaction, it.duration);
+          },
+          [&](const client::Terminate&) {
+            interrupt(call_for_backend("pg_terminate_backend(pid)", client));
+          },
           [&](const client::Notify&) { interrupt("NOTIFY channel"); },
           [&](const client::CatchUp& it) { interrupt(catch_up_sql(client, it)); },
           [](const auto&) {});
-      if (is<Message, client::Notify, client::CatchUp>(step)) ++message_count;
+      if (is<Message, client::Notify, client::CatchUp, client::Terminate>(step)) ++message_count;
     }
     cues.add({CueKind::kHangUp});
   }
@@ -317,6 +312,8 @@ class Stager {
   stager::Program& program_ = *staging_.program;
   std::map<std::string, uint32_t> tables_;
   std::map<std::string, uint32_t> rows_;
+  std::map<std::string, uint32_t> series_;
+  std::map<const message::Bind*, uint32_t> bound_;  // The statement of each.
 };
 
 }  // namespace

@@ -32,6 +32,13 @@ struct Rehearsal {
 // Why a real server cannot be made to do this, or "" if it can.
 std::string obstacle_to_staging(const Rehearsal& model);
 
+// REQUIRES: the program has this statement's kind and table, and all earlier ones.
+std::string staged_sql(const Scenario& scenario, const stager::Program& program, uint32_t index);
+// What the server calls the statement that SQL prepares.
+std::string sql_prepared_name(uint32_t statement);
+// The statement of this name, if the scenario has a `prepare` of it; otherwise kNobody.
+uint32_t prepared_by_sql(const Scenario& scenario, const std::string& name);
+
 // Adds the stager, and the tables, types and functions that the statements' SQL uses.
 void prepare_for_staging(Preparation& preparation);
 

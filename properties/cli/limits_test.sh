@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Scenarios at the limits of the language, the model and the exact rule.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+# scenario LINE...
+scenario() { printf '%s\n' "$@" >it.scn; }
+refused() { expect_refusal "$1" waitlab run it.scn; }
+
+# portals COUNT
+portals() {
+  scenario 'statement s select' '  execute IO:DataFileRead 1ms' 'client c' '  parse s'
+  for ((n = 0; n < $1; ++n)); do printf '  bind as p%d\n  execute p%d\n' $n $n; done >>it.scn
+  expect_status 0 waitlab run it.scn
+}
+portals 64
+! grep "NOT CHECKED exact-never-abstains" out || fail "64 portals are within the limit"
+portals 65
+expect_text out "NOT CHECKED exact-never-abstains: a transaction has bound over 64 portals"
+
+scenario 'run-for 50ms' 'client c' '  repeat' '  run begin' '  run empty'
+expect_status 0 waitlab run it.scn
+
+scenario 'statement a expression' 'statement b select' '  execute call a times 1000000' \
+  'statement c select' '  execute call b times 1000000' 'client x' '  query c'
+refused "over the limit of 2,000,000"
+scenario 'ring 1048576'
+for n in {1..200}; do printf 'process p%d\n  wait IO:DataFileRead 1ms\n' "$n"; done >>it.scn
+refused "over the limit of 4 GiB"
+
+scenario 'client c' '  sync' '  end'
+refused "it.scn:3: there is no loop to end"
+scenario 'client c' '  loop 1000000' '  loop 1000000'
+refused "it.scn:3: over the limit of 2,000,000 lines"
+scenario 'client c' '  series s 1ms..2ms'
+refused "it.scn:2: a series cannot be random"
+scenario 'statement s select' '  execute LWLock:"a b 1ms'
+refused "it.scn:2: 'LWLock:\"a' does not end with its closing quote"
+scenario 'statement s select as a'
+refused "it.scn:1: only the statements of savepoints"
+
+echo "what the model cannot play truly is refused"
+scenario 'statement u update on t' 'statement p prepare-transaction' 'client c' '  query begin u p'
+refused "cannot prepare a transaction that has locked"
+scenario 'statement l listen' 'statement n notify' 'client a' '  query l' 'client b' '  query n'
+refused "a NOTIFY cannot reach another client"
+scenario 'statement s select' 'statement d declare-hold of s' 'client c' '  query d' '  execute s'
+refused "cannot Execute a cursor that is held"

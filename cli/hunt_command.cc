@@ -1,3 +1,5 @@
+#include <waitlab/subject.h>
+
 #include "cli/campaign_flags.h"
 #include "report/campaign_reports.h"
 #include "sim/conform/extension_rule.h"
@@ -10,6 +12,7 @@ namespace {
 struct HuntFlags {
   std::string rule;
   std::string rule_command;
+  int rule_seconds = sim::kRuleSecondsDefault;
   CampaignFlags campaign;
   HostFlags host;
   std::optional<uint32_t> length;
@@ -17,7 +20,8 @@ struct HuntFlags {
 };
 
 sim::NamedRule chosen_rule(const HuntFlags& flags, sim::live::LiveHost* server) {
-  if (server == nullptr && flags.rule.empty()) return sim::outside_rule(flags.rule_command);
+  if (server == nullptr && flags.rule.empty())
+    return sim::outside_rule(flags.rule_command, flags.rule_seconds);
   if (server == nullptr) return flags.rule == "exact" ? sim::exact_rule() : sim::reference_rule();
   if (!sim::has_attribution_function(*server)) {
     throw InputError("hunt judges an extension's pg_wait_event_trace_by_statement(), but " +
@@ -34,6 +38,12 @@ ExitStatus hunt(const HuntFlags& flags) {
     throw InputError("give either --rule or --rule-command");
   }
   const std::unique_ptr<sim::Host> host = flags.host.make_host();
+  const uint32_t needed = flags.rule == "exact" ? WAITLAB_HAS_SCOPES : WAITLAB_HAS_MARKERS;
+  if (!flags.host.is_live() && (host->features() & needed) == 0) {
+    throw InputError(flags.rule == "exact"
+                         ? "the exact rule needs scopes, which this subject does not write"
+                         : "a rule needs markers, which this subject does not write");
+  }
   auto* server = dynamic_cast<sim::live::LiveHost*>(host.get());
   const sim::NamedRule rule = chosen_rule(flags, server);
   sim::Campaign campaign =
@@ -70,6 +80,8 @@ Action hunt_command(CLI::App& app) {
   app.add_option("--rule-command", flags->rule_command,
                  "Or a shell command that reads trace CSV and writes attribution CSV")
       ->type_name("COMMAND");
+  app.add_option("--rule-seconds", flags->rule_seconds, "How long one run of that command may take")
+      ->transform(whole_number(1, 86'400));
   flags->campaign.declare(app);
   app.add_option("--exhaustive", flags->length,
                  "In place of seeds, every exchange of up to N messages from an alphabet of 16")

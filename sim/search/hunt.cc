@@ -25,7 +25,8 @@ std::vector<Mistake> mistakes_in(const Exchange& exchange, Host& host, const Nam
                                  std::span<uint64_t> sums) try {
   heartbeat();
   Checker checker(exchange.scenario, host.features());
-  const Findings& findings = checker.finish(host.play(exchange.scenario, {}).history);
+  const Run run = host.play(exchange.scenario, {});
+  const Findings& findings = checker.finish(run.history);
   const Judge& judge = checker.traces()[0].judge;
   const Scorecard card = judge.score(rule);
   sums[kWaits] += card.charges.size();
@@ -39,16 +40,7 @@ std::vector<Mistake> mistakes_in(const Exchange& exchange, Host& host, const Nam
     return found.empty() ? std::vector<Mistake>()
                          : std::vector<Mistake>{{found[0].property, "", found[0].detail}};
   }
-
-  std::vector<Mistake> mistakes;
-  for (const Charge& charge : card.charges) {
-    if (charge.judgement == Judgement::kRight || charge.judgement == Judgement::kUnjudged) continue;
-    const Mistake mistake = classify(judge, charge);
-    const auto same = std::ranges::find(mistakes, mistake.name, &Mistake::name);
-    (same == mistakes.end() ? mistakes.emplace_back(mistake) : *same).is_typical |=
-        mistake.is_typical;
-  }
-  return mistakes;
+  return mistakes_of(card, checker.traces()[0], run.history);
 } catch (const OverLimit&) {
   ++sums[kOverLimit];
   return {};

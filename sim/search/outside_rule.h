@@ -5,9 +5,11 @@
 
 namespace waitlab::sim {
 
+inline constexpr int kRuleSecondsDefault = 60;
+
 // `command` is run by the shell, with trace CSV on its standard input, and must write attribution
-// CSV. Its rows are totals, so each wait is given a wait_event of its own to learn where it went.
-// The rule throws InputError if the command fails, or does not charge every wait exactly once.
-NamedRule outside_rule(const std::string& command);
+// CSV; docs/attribution.md has the protocol. The rule throws InputError if the command fails, runs
+// for over `seconds_max`, or does not charge every wait exactly once.
+NamedRule outside_rule(const std::string& command, int seconds_max = kRuleSecondsDefault);
 
 }  // namespace waitlab::sim

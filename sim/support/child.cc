@@ -4,9 +4,11 @@
 #include <absl/strings/str_cat.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,6 +71,19 @@ std::string text_of(int file) {
   return text;
 }
 
+// It leaves the child to be reaped.
+bool ends_within_a_second(pid_t child) {
+  for (int waited_ms = 0; waited_ms < 1000;) {
+    siginfo_t end = {};
+    if (waitid(P_PID, child, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid != 0)
+      return true;
+    const int nap_ms = 1 + waited_ms / 32;
+    poll(nullptr, 0, nap_ms);
+    waited_ms += nap_ms;
+  }
+  return false;
+}
+
 }  // namespace
 
 void throw_system_error(const std::string& what) {
@@ -125,26 +140,38 @@ void run_on_terminal(const ChildOptions& options) {
 }
 
 std::string run_filter(const ChildOptions& options, const std::string& input,
-                       const std::string& name, FilterLimits limits) {
+                       const std::string& name, const FilterLimits& limits) {
   const std::array streams = {file_holding(input), file_holding(""), STDERR_FILENO};
   const absl::Cleanup closer = [&] { close(streams[0]), close(streams[1]); };
   const pid_t child = fork_child();
   if (child == 0) {
+    setpgid(0, 0);
     std::signal(SIGTERM, SIG_DFL);
-    alarm(limits.seconds);
+    std::signal(SIGTTOU, SIG_IGN);  // It may write to the terminal, from a group of its own.
     become(options, streams);
   }
-  const int status = await_child(child);
-  if (lseek(streams[1], 0, SEEK_END) > off_t{limits.output_mib} << 20) {
-    throw InputError(absl::StrCat(name, " wrote over the limit of ", limits.output_mib, " MiB"));
+  setpgid(child, child);
+  // Until it is reaped, its id cannot become another group's.
+  const auto end_group = [&] { return kill(-child, SIGKILL), await_child(child); };
+  absl::Cleanup ender = [&] { end_group(); };
+  for (int seconds = 1;; ++seconds) {
+    const bool has_ended = ends_within_a_second(child);
+    struct stat output = {};
+    if (fstat(streams[1], &output) == 0 && output.st_size > off_t{limits.output_mib} << 20) {
+      throw InputError(absl::StrCat(name, " wrote over the limit of ", limits.output_mib, " MiB"));
+    }
+    if (has_ended) break;
+    if (seconds == limits.seconds) {
+      throw InputError(absl::StrCat(name, " ran for over the limit of ", seconds, " s"));
+    }
+    if (limits.while_waiting) limits.while_waiting();
   }
+  std::move(ender).Cancel();
+  const int status = end_group();
   if (status == 0) return text_of(streams[1]);
-  if (WIFEXITED(status)) {
-    throw InputError(absl::StrCat(name, " exited with status ", WEXITSTATUS(status)));
-  }
-  throw InputError(WTERMSIG(status) == SIGALRM
-                       ? absl::StrCat(name, " ran for over ", limits.seconds, " s")
-                       : absl::StrCat(name, " was killed by signal ", WTERMSIG(status)));
+  throw FilterFailed(WIFEXITED(status)
+                         ? absl::StrCat(name, " exited with status ", WEXITSTATUS(status))
+                         : absl::StrCat(name, " was killed by signal ", WTERMSIG(status)));
 }
 
 }  // namespace waitlab::sim

@@ -3,9 +3,12 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "hooks/trace/input_error.h"
 
 namespace waitlab::sim {
 
@@ -37,13 +40,19 @@ std::string run_child(const ChildOptions& options);
 // It has this process's input and outputs.
 void run_on_terminal(const ChildOptions& options);
 
-// Returns what it wrote to standard output. `name` is how a message refers to it.
 struct FilterLimits {
   int seconds;
   int output_mib;
+  std::function<void()> while_waiting;  // Called every second that it takes. It may throw.
 };
+// The program ended by itself, and not with status 0.
+struct FilterFailed : InputError {
+  using InputError::InputError;
+};
+// Returns what it wrote to standard output. `name` is how a message refers to it. Whatever it has
+// started ends with it.
 std::string run_filter(const ChildOptions& options, const std::string& input,
-                       const std::string& name, FilterLimits limits);
+                       const std::string& name, const FilterLimits& limits);
 
 [[noreturn]] void throw_system_error(const std::string& what);
 

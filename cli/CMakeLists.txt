@@ -11,6 +11,7 @@ waitlab_executable(waitlab ${commands} campaign_flags.cc flags.cc main.cc)
 target_link_libraries(waitlab PRIVATE waitlab_files waitlab_report waitlab_model waitlab_live
                                       waitlab_builtin waitlab_server_client CLI11::CLI11 ZLIB::ZLIB)
 add_dependencies(waitlab pg_waitlab waitlab_stager)
+target_link_libraries(waitlab PRIVATE waitlab_import waitlab_reproducer)
 target_compile_definitions(waitlab PRIVATE ZLIB_CONST WAITLAB_VERSION="${PROJECT_VERSION}"
                                            WAITLAB_DESCRIPTION="${PROJECT_DESCRIPTION}")
 # One unit, because CLI11 is slow to compile.

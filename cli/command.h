@@ -23,6 +23,8 @@ Action hunt_command(CLI::App& app);
 Action explain_command(CLI::App& app);
 Action record_command(CLI::App& app);
 Action conform_command(CLI::App& app);
+Action import_command(CLI::App& app);
+Action export_command(CLI::App& app);
 
 // For Option::transform(). Unlike CLI11's own, they suggest a word, and refuse "-1" and octal.
 CLI::Validator one_of(const std::vector<std::string>& choices);

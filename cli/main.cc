@@ -12,7 +12,8 @@ namespace {
 constexpr std::pair<const char*, Action (*)(CLI::App&)> kCommands[] = {
     {"run", run_command},         {"replay", replay_command},   {"attribute", attribute_command},
     {"explore", explore_command}, {"shrink", shrink_command},   {"hunt", hunt_command},
-    {"record", record_command},   {"explain", explain_command}, {"conform", conform_command}};
+    {"record", record_command},   {"explain", explain_command}, {"conform", conform_command},
+    {"import", import_command},   {"export", export_command}};
 
 // "--top N  Help (default: 30)", for CLI11's "--top UINT:N=30  Help". Bash completion reads this.
 class HelpFormatter final : public CLI::Formatter {

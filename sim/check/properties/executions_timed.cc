@@ -38,6 +38,8 @@ Verdict check_backend(const JudgedTrace& trace, size_t index, const SlotTruth& t
 
   for (const Execution& it : those_with(trace.executions, rows.pid, &Execution::pid)) {
     if (!backend.is_whole && !it.whole) continue;
+    if (!it.whole && may_have_unlisted_portals(requests))
+      return Verdict::unchecked("a transaction has bound over 64 portals");
     const Cause* opener =
         judge.opener({.bucket = Bucket::kStatement, .pid = it.pid, .seq = it.seq});
     const Request* owner =

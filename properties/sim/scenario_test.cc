@@ -33,7 +33,8 @@ TEST(ScenarioErrors, NameTheLineAndTheCause) {
       {"statement s select\n  execute IO:DataFileRead 4",
        "f.scn:2: '4' is not a duration such as 4ms; the units are ns, us, ms and s"},
       {"statement s select\n  execute IO:DataFileRead",
-       "f.scn:2: DURATION is missing; the form is: STAGE EVENT DURATION [times TIMES]"},
+       "f.scn:2: DURATION is missing; the form is: STAGE EVENT DURATION [times TIMES] [from "
+       "SERIES]"},
       {"statement s select\n  execute call s", "f.scn:2: a statement cannot run itself"},
       {"statement s select\n  abort fail", "f.scn:2: it is too late to fail at this stage"},
       {"statement s select\nstatement s update", "f.scn:2: there is already a statement 's'"},

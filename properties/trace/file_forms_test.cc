@@ -316,10 +316,11 @@ TEST(TraceFile, ConvertsUtf16BeyondTheBasicPlaneAndReplacesHalfAPair) {
   const std::string head = as_utf16(kHeader + "1,1,1,Extension,", true);
   const std::string tail = as_utf16(",1,0,0\n", true).substr(2);
   const std::string row = kHeader + "1,1,1,Extension,NAME,1,0,0\n";
+  const std::string whole = head + "\x3d\xd8\x18\xdc" + tail;
+  const std::string half = head + "\x3d\xd8" + tail;
   for (const size_t chunk_bytes : {SIZE_MAX, size_t{1}}) {
-    EXPECT_EQ(read_files({head + "\x3d\xd8\x18\xdc" + tail}, chunk_bytes),
-              replaced(row, "NAME", "\U0001F418"));
-    EXPECT_EQ(read_files({head + "\x3d\xd8" + tail}, chunk_bytes), replaced(row, "NAME", "\uFFFD"));
+    EXPECT_EQ(read_files({whole}, chunk_bytes), replaced(row, "NAME", "\U0001F418"));
+    EXPECT_EQ(read_files({half}, chunk_bytes), replaced(row, "NAME", "\uFFFD"));
   }
 }
 

@@ -1,5 +1,4 @@
 // explore does not take workloads, so their lines and settings are searched here.
-#include <absl/strings/match.h>
 #include <gtest/gtest.h>
 
 #include "properties/sim/simulated.h"
@@ -19,9 +18,6 @@ TEST(GeneratedWorkloads, ParseBackAndKeepEveryProperty) {
     ASSERT_TRUE(parse_scenario(text, "printed") == workload) << text;
     const WorkloadRun run(workload, model_host(), {});
     const std::optional<Violation> failure = run.findings.failure();
-    // A known gap: the portals of empty statements fill the recorder's list of 64.
-    if (failure && failure->property == "executions-timed" && absl::StrContains(text, "run empty"))
-      continue;
     EXPECT_FALSE(failure) << failure->property << ": " << failure->detail << '\n' << text;
     lap_count += run.latencies_ns.size();
   }

@@ -100,7 +100,7 @@ class Script {
         [&](const ReadIo& it) { reader.read_io(cluster_.scenario.actors[it.actor].backend_type); },
         [&](const ResetIo&) { reader.reset_io(); },
         [&](const Errno& it) { self->errno_at_stake = static_cast<int>(it.count); },
-        [&](const QueryId& it) { next_query_id_ = static_cast<uint64_t>(it.id); });
+        [&](const QueryId& it) { next_query_id_ = static_cast<uint64_t>(*it.id); });
     // clang-format on
   }
 

@@ -75,7 +75,9 @@ void compile_module(const std::string& name, const PgConfig& server, const fs::p
   run_child(compiler);
 }
 
-std::string own_folder() { return absl::StrCat(getpid()); }
+// Of one length for any pid, since the length of the data folder's path shows in some runs'
+// digests.
+std::string own_folder() { return absl::StrCat(absl::Dec(getpid(), absl::kZeroPad7)); }
 
 }  // namespace
 

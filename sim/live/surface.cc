@@ -81,15 +81,18 @@ Surface Surface::discover(const std::function<Rows(const std::string&)>& query) 
   }
 
   // The checker has connected twice before the clients do. Up to version 15 the free slots are a
-  // stack with the last on top, and from 16 they are a queue.
+  // stack with the last on top. In 16 they are a queue in that order, and from 17 one from the
+  // first.
   const Rows answer =
       query("SELECT current_setting('server_version_num'), current_setting('max_connections')");
   // An extension that stops the server as it starts has no surface, and any scenario shows that.
   if (answer.empty()) return surface;
   const Row& server = answer[0];
+  const int major = std::stoi(server.at(0)) / 10000;
   const int slot_count = std::stoi(server.at(1));
   for (int i = 0; i < slot_count; ++i) {
-    const int place = std::stoi(server[0]) < 160000 ? 2 * slot_count - 2 - i : i + 2;
+    const int last = 2 * slot_count - 1;
+    const int place = major < 16 ? last - 1 - i : major == 16 ? last - 2 - i : i + 2;
     surface.procnumbers.push_back(place % slot_count);
   }
   return surface;

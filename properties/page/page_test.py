@@ -407,8 +407,9 @@ class Failure(PageTest):
         self.assertEqual(len(ends), browser.text("#steps").count("STALE"))
         self.assertGreater(len(ends), 0)
         for index, (load, store) in enumerate(ends):
-            value = re.match(r"\d+ load \w+ (\d+), STALE", load)[1]
-            self.assertRegex(store, rf"^\d+ store \w+ {value}\b" + "|^Memory as" * (value == "0"))
+            value = re.match(r"\d+ load \w+ \S+ = (\d+), STALE", load)[1]
+            stores_it = rf"^\d+ store \w+ \S+ = {value}\b"
+            self.assertRegex(store, stores_it + "|^Memory as" * (value == "0"))
             browser.click("#next-stale")
             self.assertEqual(browser.text("#steps .chosen"), " ".join(load.split()))
             browser.click("#steps button", index)

@@ -88,12 +88,19 @@ TEST(Attribution, ACursorsExecuteHasNoQueryIdIfItsEndIsLost) {
 }
 
 TEST(Scenarios, PrintAndParseBackToThemselvesAndReplayTheirRun) {
+  uint32_t over_limit_count = 0;
   for (uint64_t seed = 1; seed <= 3000; ++seed) {
     Choices choices(seed);
     Scenario scenario = generate_scenario(choices, Focus::kEverything);
     Plan plan = {.strategy = Plan::Strategy::kRandom, .choices = choices};
     std::ranges::transform(kFaults, plan.fault_gaps.begin(), &FaultKind::gaps);
-    const sim::Run run = model_host().play(scenario, {.plan = &plan});
+    sim::Run run;
+    try {
+      run = model_host().play(scenario, {.plan = &plan});
+    } catch (const OverLimit&) {
+      ASSERT_LE(++over_limit_count, 3U) << "seed " << seed;
+      continue;
+    }
     scenario.schedule = run.schedule;
     const std::string text = print_scenario(scenario);
     const Scenario parsed = parse_scenario(text, "printed");

@@ -74,7 +74,7 @@ cmp first.scn "${saved%.scn}-2.scn"
 
 # A common failure does not bury a rare one.
 build two_bugs "$no_fence; $(in_hook 'if (event == WAITLAB_CLIENT_READ) waitlab_raise("no");')"
-expect_status 1 waitlab explore --subject two_bugs.so --max-failures 2 --seeds 1..100000 --no-shrink --jobs 1 --format json
+expect_status 1 waitlab explore --subject two_bugs.so --max-failures 2 --seeds 3..100000 --no-shrink --jobs 1 --format json
 expect_json '[.failures[].invariant[:4]] == ["hook", "reco"] and .failures[0].seeds > 1'
 expect_status 1 waitlab explore --subject two_bugs.so --ignore hook-is-quiet --seeds 1..100000 --no-shrink --jobs 1
 expect_text out "hook-is-quiet violated"

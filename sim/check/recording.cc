@@ -106,6 +106,17 @@ void TraceKeeper::add(const RingRead& read) {
   backlog_.backends[backend].causes.clear();
 }
 
+// A client that lowers its level frees its ring, with whatever had not yet been read.
+void TraceKeeper::end_ring(uint32_t slot) {
+  if (slot >= scenario_.actors.size()) return;
+  for (Recording::Backend& backend : backlog_.backends) {
+    if (backend.slot != slot || backend.causes.empty()) continue;
+    if (!backend.lost.empty() && backend.lost.back().returned == kNeverTick) continue;
+    backend.lost.push_back({backend.causes.back().when.began, kNeverTick});
+    backend.is_whole = false;
+  }
+}
+
 void TraceKeeper::add_causes(const RingRead& read, const RingRead::Match& match,
                              size_t first_record, size_t index) {
   Recording::Backend& backend = backlog_.backends[index];

@@ -47,6 +47,8 @@ class TraceKeeper {
         row_maker_(scenario.events, backlog_.trace.names) {}
 
   void add(const RingRead& read);
+  // A read found no ring in this slot.
+  void end_ring(uint32_t slot);
   // A piece ends where a backend is idle, so that the rules say of it what they would of the whole.
   std::vector<Recording> take_pieces(bool takes_all);
 

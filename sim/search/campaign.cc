@@ -149,6 +149,10 @@ class Foreman {
 
 }  // namespace
 
+Deadline::Deadline(absl::Duration from_now) : at_(absl::Now() + from_now) {}
+
+absl::Duration Deadline::time_left() const { return at_ - absl::Now(); }
+
 CaseTotals Campaign::run(const Target& target) const { return Foreman(*this, target).run(); }
 
 }  // namespace waitlab::sim

@@ -31,6 +31,17 @@ struct Target {
   std::function<void(Finding& finding)> take;
 };
 
+// The wall clock may end a search, and decides nothing else.
+class Deadline {
+ public:
+  explicit Deadline(absl::Duration from_now);
+  [[nodiscard]] absl::Duration time_left() const;
+  [[nodiscard]] bool has_passed() const { return time_left() <= absl::ZeroDuration(); }
+
+ private:
+  absl::Time at_;
+};
+
 struct Campaign {
   // Returns the totals of an unbroken range of cases that begins at `first`, less the findings.
   [[nodiscard]] CaseTotals run(const Target& target) const;

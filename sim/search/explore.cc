@@ -67,7 +67,7 @@ class Explorer {
     target.take = [&](Finding& finding) { take(finding); };
 
     const Campaign whole = campaign;
-    const absl::Time deadline = absl::Now() + whole.time;
+    const Deadline deadline(whole.time);
     const uint64_t generation_size = options_.host->is_slow() ? 256 : 4096;
     campaign.show_progress = [&](uint64_t count, const char* noun) {
       static_cast<void>(whole.go_on(tally_.seed_count + count, noun));
@@ -80,7 +80,7 @@ class Explorer {
       each_sum(tally_, [sum = totals.sums.begin()](uint64_t& count) mutable { count += *sum++; });
       corpus_.end_generation();
       campaign.first += totals.case_count;
-      campaign.time = deadline - absl::Now();
+      campaign.time = deadline.time_left();
       campaign.failures_max = whole.failures_max - failure_count_;
     } while (is_guided_ && campaign.first <= whole.last && campaign.failures_max != 0 &&
              campaign.time > absl::ZeroDuration() && !should_stop());

@@ -148,17 +148,17 @@ class Prover {
 
   Proof run() {
     constexpr size_t kSlicesMax = 1024;
-    const absl::Time deadline = absl::Now() + campaign_.time;
+    const Deadline deadline(campaign_.time);
     // The first slices are short, to spread the work.
     for (uint64_t length = 8; !tree_.open.empty(); length = std::min<uint64_t>(4 * length, 512)) {
       const auto first = tree_.open.end() - std::min<ptrdiff_t>(kSlicesMax, std::ssize(tree_.open));
       round_.assign(first, tree_.open.end());
       tree_.open.erase(first, tree_.open.end());
-      run_round(length, deadline - absl::Now());
+      run_round(length, deadline.time_left());
       estimate();
       if (proof_.failure || !proof_.obstacle.empty()) break;
       if (folded_count_ == round_.size() && tree_.open.empty()) break;
-      if (!should_stop() && absl::Now() < deadline) continue;
+      if (!should_stop() && !deadline.has_passed()) continue;
       proof_.obstacle = should_stop() ? "it was interrupted" : "the time ran out";
       break;
     }
@@ -172,8 +172,8 @@ class Prover {
   void run_round(uint64_t length, absl::Duration time) {
     Campaign campaign = {0, round_.size() - 1, campaign_.job_count, /*failures_max=*/1, time};
     campaign.show_progress = [&](uint64_t, const char*) {
-      if (!show_progress_ || absl::Now() - shown_at_ < absl::Milliseconds(250)) return;
-      shown_at_ = absl::Now();
+      if (!show_progress_ || !next_progress_.has_passed()) return;
+      next_progress_ = Deadline(kProgressInterval);
       estimate();
       show_progress_(proof_);
     };
@@ -245,7 +245,8 @@ class Prover {
   OpenTree tree_;
   std::vector<OpenTree::Branch> round_;
   size_t folded_count_ = 0;  // Of the round.
-  absl::Time shown_at_ = absl::Now();
+  static constexpr absl::Duration kProgressInterval = absl::Milliseconds(250);
+  Deadline next_progress_{kProgressInterval};
   std::array<Mark, 2> marks_{};  // The older is from before the latest half of the work.
   Proof proof_;
 };
@@ -280,7 +281,7 @@ std::vector<Need> find_needs(const Campaign& campaign, std::span<const TrialOpti
   std::ranges::sort(orders, {}, [](const Weakening& it) {
     return std::tuple(std::string_view(it.site.file), it.site.line, it.kind, it.from);
   });
-  const absl::Time deadline = absl::Now() + campaign.time;
+  const Deadline deadline(campaign.time);
   std::vector<Need> needs;
   for (const Weakening& order : orders) {
     for (const Order weaker : weaker_orders(order)) {
@@ -289,10 +290,10 @@ std::vector<Need> find_needs(const Campaign& campaign, std::span<const TrialOpti
         if (std::ranges::count(proofs[i].orders, order) == 0) continue;
         TrialOptions weakened = options[i];
         weakened.weakening = &need.weakening;
-        const bool goes_on = campaign.go_on(needs.size(), "weaker order") && absl::Now() < deadline;
+        const bool goes_on = campaign.go_on(needs.size(), "weaker order") && !deadline.has_passed();
         const Proof proof =
             goes_on
-                ? prove({.job_count = campaign.job_count, .time = deadline - absl::Now()}, weakened)
+                ? prove({.job_count = campaign.job_count, .time = deadline.time_left()}, weakened)
                 : Proof();
         if (proof.verdict != Proof::Verdict::kProved) need.verdict = proof.verdict, need.proof = i;
         if (proof.failure) need.property = proof.failure->violation.property;

@@ -52,7 +52,7 @@ class FailureShrinker {
  private:
   std::optional<Failure> attempt(const Scenario& scenario, uint64_t first_seed,
                                  uint32_t seed_count) {
-    if (try_count_ == tries_max_ || absl::Now() >= deadline_ ||
+    if (try_count_ == tries_max_ || deadline_.has_passed() ||
         !campaign_.go_on(try_count_++, "shrinking attempt")) {
       return std::nullopt;
     }
@@ -119,7 +119,7 @@ class FailureShrinker {
   // Taking a line out shifts every step after it, so the old schedule seldom fits as it is.
   const uint32_t seeds_per_candidate_;
   const uint32_t tries_max_;
-  const absl::Time deadline_ = absl::Now() + campaign_.shrinking_time;
+  const Deadline deadline_{campaign_.shrinking_time};
   uint32_t try_count_ = 0;
 };
 

@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# clang-format, shellcheck and clang-tidy, over everything.
+# clang-format, shellcheck, flake8, mypy and clang-tidy, over everything.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 git ls-files -z '*.h' '*.c' '*.cc' | xargs -0 clang-format --dry-run --Werror
 git ls-files -z '*.sh' '*.bash' .ci/run |
   xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
+git ls-files -z '*.py' | xargs -0 flake8 --max-line-length=100
+# What drives the browser. Its tests are only linted.
+mypy --strict --follow-imports=skip --ignore-missing-imports --cache-dir=/dev/null properties/page/browser.py
 
 # Each target is one translation unit here, so that its headers are parsed once.
 build=build/lint

@@ -9,7 +9,7 @@ declare -A groups=(
   [test]="git file dpkg-dev chromium chromium-driver python3-selenium postgresql-15
           postgresql-server-dev-15 postgresql-15-pg-wait-sampling"
   [clang]="clang libclang-rt-14-dev llvm zip"
-  [lint]="clang-format clang-tidy shellcheck"
+  [lint]="clang-format clang-tidy shellcheck flake8 mypy"
   [bench]="libbenchmark-dev relacy-dev mawk time"
 )
 

@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+from pathlib import Path
+from typing import Any
 
 try:
     from selenium import webdriver
@@ -17,7 +19,7 @@ if not (webdriver and shutil.which("chromium") and shutil.which("chromedriver"))
 
 
 class Browser:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         options = webdriver.ChromeOptions()
         options.binary_location = shutil.which("chromium")
         for flag in ["headless", "disable-gpu", "disable-background-networking",
@@ -30,7 +32,7 @@ class Browser:
         service = Service(shutil.which("chromedriver"))
         self.driver = webdriver.Chrome(service=service, options=options)
 
-    def open(self, path, width=1200, scheme="light"):
+    def open(self, path: Path, width: int = 1200, scheme: str = "light") -> None:
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
             "width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
@@ -38,40 +40,40 @@ class Browser:
         self.driver.get(f"file://{path}")
         self.settle()
 
-    def console(self):
+    def console(self) -> list[str]:
         """What was logged since the last call, but for advice on how pixel_row() reads."""
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if "getImageData" not in entry["message"]]
 
-    def value(self, expression, *arguments):
+    def value(self, expression: str, *arguments: object) -> Any:
         return self.driver.execute_script(f"return {expression}", *arguments)
 
-    def settle(self):
+    def settle(self) -> None:
         self.driver.execute_async_script(
             "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
 
-    def all(self, selector):
+    def all(self, selector: str) -> Any:
         return self.driver.find_elements("css selector", selector)
 
-    def text(self, selector):
+    def text(self, selector: str) -> str:
         """What a reader sees there, with white space made single. Nothing, if it is hidden."""
         return " ".join(self.value("""[...document.querySelectorAll(arguments[0])]
             .filter((one) => one.checkVisibility()).map((one) => one.innerText).join(' ')""",
                                    selector).split())
 
-    def rows(self, selector):
+    def rows(self, selector: str) -> Any:
         return self.value("""[...document.querySelectorAll(arguments[0] + ' tr')]
             .map((row) => [...row.cells].map((cell) => cell.innerText.trim()))""", selector)
 
-    def click(self, selector, index=0):
+    def click(self, selector: str, index: int = 0) -> None:
         self.all(selector)[index].click()
         self.settle()
 
-    def press(self, *keys):
+    def press(self, *keys: str) -> None:
         ActionChains(self.driver, duration=0).send_keys(*keys).perform()
         self.settle()
 
-    def point(self, x, y):
+    def point(self, x: float, y: float) -> Any:
         """Actions that begin at this pixel of the timeline's canvas."""
         left, top = self.value("""((box) => [box.left, box.top])(
             document.getElementById('timeline').getBoundingClientRect())""")
@@ -79,11 +81,11 @@ class Browser:
         actions.w3c_actions.pointer_action.move_to_location(-int(-left - x), -int(-top - y))
         return actions
 
-    def tooltip_at(self, x, y):
+    def tooltip_at(self, x: float, y: float) -> str:
         self.point(x, y).perform()
         return self.text("#tooltip")
 
-    def pixel_row(self, y):
+    def pixel_row(self, y: float) -> list[str | None]:
         """One line of the timeline's canvas, each pixel as CSS spells a colour."""
         data = self.value("""((canvas) => [...canvas.getContext('2d')
             .getImageData(0, arguments[0], canvas.width, 1).data])(
@@ -91,14 +93,14 @@ class Browser:
         return [f"rgb({r}, {g}, {b})" if alpha else None
                 for r, g, b, alpha in zip(*[iter(data)] * 4)]
 
-    def legend(self):
+    def legend(self) -> dict[str, str]:
         return dict(self.value("""[...document.querySelectorAll('#legend .keyed')].map((key) =>
             [key.innerText, getComputedStyle(key.firstChild).backgroundColor])"""))
 
-    def place(self, backend, part):
+    def place(self, backend: str, part: str) -> Any:
         """The canvas's y for the top of a part of a backend's band: requests, waits or lanes."""
         return self.value("""BACKENDS.findIndex(({name}) => name === arguments[0]) * BAND_HEIGHT +
             BAND[arguments[1]] - document.getElementById('tracks').scrollTop""", backend, part) + 1
 
-    def view(self):
+    def view(self) -> Any:
         return self.value("[timeline.from, timeline.to]")

@@ -6,7 +6,9 @@ import re
 import subprocess
 import tempfile
 import unittest
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from browser import Browser
 from selenium.webdriver.common.keys import Keys
@@ -18,7 +20,7 @@ HOSTILE = "</script><script>document.title='run'</script><!--"
 WRONG = "rgb(208, 28, 44)"
 
 
-def setUpModule():
+def setUpModule() -> None:
     global browser, scratch
     folder = tempfile.TemporaryDirectory()
     unittest.addModuleCleanup(folder.cleanup)
@@ -27,47 +29,47 @@ def setUpModule():
     unittest.addModuleCleanup(browser.driver.quit)
 
 
-def waitlab(*arguments, given=None, status=0):
+def waitlab(*arguments: object, given: str | None = None, status: int = 0) -> str:
     done = subprocess.run([os.environ["WAITLAB"], *map(str, arguments)], input=given, text=True,
                           cwd=ROOT, capture_output=True, check=False)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 
-def page(name, *arguments, **options):
+def page(name: str, *arguments: object, **options: Any) -> tuple[Path, str]:
     """The page that a command writes, and what it prints."""
     path = scratch / f"{name}.html"
     return path, waitlab(*arguments, "--html", path, **options)
 
 
-def trace_of(rows):
+def trace_of(rows: Iterable[tuple[int, int, str, str, int]]) -> str:
     """For backend 1, from (seq, end in us, type, event, duration in us)."""
     return HEADER + "".join(f"1,{seq},{end * 1000},{kind},{event},{duration},0,0\n"
                             for seq, end, kind, event, duration in rows)
 
 
 class PageTest(unittest.TestCase):
-    def tearDown(self):
+    def tearDown(self) -> None:
         self.assertEqual(browser.console(), [])
         self.assertEqual(browser.value("document.body.dataset.state"), "ready")
         self.assertEqual(browser.all("img, main script, header script"), [])
 
-    def assert_fits_narrow_window(self, path):
+    def assert_fits_narrow_window(self, path: Path) -> None:
         browser.open(path, width=360)
         self.assertLessEqual(browser.value("document.documentElement.scrollWidth"), 360)
 
 
 class RecordedCheckout(PageTest):
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         cls.path, printed = page("checkout", "explain", CHECKOUT, "--format", "json")
         cls.slowest = json.loads(printed)["slowest"][0]
         cls.backend = f"pid {cls.slowest['pid']}"
 
-    def setUp(self):
+    def setUp(self) -> None:
         browser.open(self.path)
 
-    def test_says_what_made_requests_slow(self):
+    def test_says_what_made_requests_slow(self) -> None:
         self.assertEqual(browser.text("#finding"), "53 of 1,257 requests took over 8 ms. "
                          "Lock:transactionid dominates 46 of them.")
         self.assertEqual(browser.text("#timeline-note"), "Every record of these backends is here.")
@@ -75,7 +77,7 @@ class RecordedCheckout(PageTest):
                          [f"{name}-section" for name in
                           ["profile", "latency", "timeline", "slowest", "statements", "waits"]])
 
-    def test_show_highlights_its_request_and_lists_its_waits(self):
+    def test_show_highlights_its_request_and_lists_its_waits(self) -> None:
         whole = browser.view()
         browser.click("#slowest button")
         start, end = browser.view()
@@ -98,7 +100,7 @@ class RecordedCheckout(PageTest):
         browser.click("#zoom-all")
         self.assertEqual(browser.view(), whole)
 
-    def test_a_tooltip_goes_when_the_view_moves(self):
+    def test_a_tooltip_goes_when_the_view_moves(self) -> None:
         for move in [lambda: browser.press(Keys.RIGHT), lambda: browser.press("-"),
                      lambda: browser.value("scrollBy(0, -50)")]:
             browser.click("#slowest button")
@@ -107,7 +109,7 @@ class RecordedCheckout(PageTest):
             browser.settle()
             self.assertEqual(browser.text("#tooltip"), "")
 
-    def test_a_drag_moves_the_view_and_selects_nothing_new(self):
+    def test_a_drag_moves_the_view_and_selects_nothing_new(self) -> None:
         browser.click("#slowest button")
         start, end = browser.view()
         browser.point(600, 5).click_and_hold().move_by_offset(-100, 0).release().perform()
@@ -115,7 +117,7 @@ class RecordedCheckout(PageTest):
         self.assertAlmostEqual(browser.view()[1] - browser.view()[0], end - start)
         self.assertIn("75.6 ms", browser.text("#selection h3"))
 
-    def test_each_key_that_the_help_names_works(self):
+    def test_each_key_that_the_help_names_works(self) -> None:
         self.assertEqual(browser.text("#help kbd"), "← → ↑ ↓ + − 0 n p Esc")
         while browser.value("document.activeElement.id") != "timeline":
             browser.press(Keys.TAB)
@@ -138,14 +140,14 @@ class RecordedCheckout(PageTest):
         browser.press("p")
         self.assertEqual(browser.text("#selection h3"), first)
 
-    def test_a_table_says_where_it_stops(self):
+    def test_a_table_says_where_it_stops(self) -> None:
         self.assertEqual(len(browser.rows("#slowest tbody")), 25)
         self.assertIn("These are the 25 slowest requests of 1,257.", browser.text("#slowest"))
         browser.click("#slowest .note button")
         self.assertEqual(len(browser.rows("#slowest tbody")), 100)
         self.assertIn("These are the 100 slowest requests of 1,257.", browser.text("#slowest"))
 
-    def test_a_narrow_window_shows_all_of_the_profile(self):
+    def test_a_narrow_window_shows_all_of_the_profile(self) -> None:
         self.assert_fits_narrow_window(self.path)
         self.assertEqual(browser.rows("#profile")[-1][0], "(uncovered)")
         self.assertEqual(browser.value("""((one) => [one.scrollWidth - one.clientWidth,
@@ -153,8 +155,8 @@ class RecordedCheckout(PageTest):
         browser.click("#slowest button")
         self.assertIn("Lock", browser.tooltip_at(190, browser.place(self.backend, "waits") + 4))
 
-    def test_the_theme_follows_the_system_and_the_button(self):
-        def is_dark():
+    def test_the_theme_follows_the_system_and_the_button(self) -> None:
+        def is_dark() -> bool:
             colours = browser.value("""['backgroundColor', 'color'].map(
                 (part) => getComputedStyle(document.body)[part])""")
             paper, ink = (sum(map(int, re.findall(r"\d+", colour))) for colour in colours)
@@ -171,7 +173,7 @@ class RecordedCheckout(PageTest):
 
 
 class MadeUpTraces(PageTest):
-    def test_each_wait_has_its_own_colour_and_a_tooltip_names_the_one_that_is_drawn(self):
+    def test_each_wait_has_its_own_colour_and_a_tooltip_names_the_one_that_is_drawn(self) -> None:
         # Waits of under one pixel to over two, end to end, between two long ones.
         rows, end = [(0, 4000, "Client", "ClientRead", 4000)], 4000
         for seq in range(1, 41):
@@ -190,7 +192,7 @@ class MadeUpTraces(PageTest):
         for x, name in drawn[:30]:
             self.assertEqual(browser.tooltip_at(x, y + 4).split(",")[0], name)
 
-    def test_lost_records_are_drawn_as_lost(self):
+    def test_lost_records_are_drawn_as_lost(self) -> None:
         rows = [(7, 1000, "IO", "DataFileRead", 1000), (20, 4000, "IO", "DataFileRead", 1000),
                 (21, 6000, "IO", "DataFileRead", 1000)]
         browser.open(page("lossy", "explain", "-", given=trace_of(rows))[0])
@@ -199,7 +201,10 @@ class MadeUpTraces(PageTest):
         self.assertIn("lost records", browser.legend())
         y = browser.place("pid 1", "waits")
         pixels = browser.pixel_row(y)
-        x_of = lambda ms: int(96 + (len(pixels) - 96) * ms / 6)
+
+        def x_of(ms: float) -> int:
+            return int(96 + (len(pixels) - 96) * ms / 6)
+
         self.assertIn(WRONG, pixels[x_of(1.5):x_of(2.5)])
         self.assertEqual(browser.tooltip_at(x_of(2), y + 4), "12 records lost in 2 ms")
         self.assertIn("7 records lost", browser.tooltip_at(96, y + 4))
@@ -207,11 +212,11 @@ class MadeUpTraces(PageTest):
         self.assertNotIn(WRONG, pixels[x_of(3.1):])
         self.assertIn("Uncovered, 1 ms", browser.tooltip_at(x_of(4.5), y + 4))
 
-    def test_an_empty_trace(self):
+    def test_an_empty_trace(self) -> None:
         browser.open(page("empty", "explain", "-", given=HEADER)[0])
         self.assertEqual(browser.text("#finding"), "The trace holds no whole request.")
 
-    def test_a_trace_too_large_for_a_page_with_names_that_must_stay_text(self):
+    def test_a_trace_too_large_for_a_page_with_names_that_must_stay_text(self) -> None:
         path = scratch / "sample.html"
         subprocess.run([os.environ["SAMPLE_PAGE"], "2000", path], check=True)
         self.assertLess(path.stat().st_size, 10_000_000)
@@ -237,7 +242,7 @@ class RecordedIncident(PageTest):
     """Backend 2 waits 20 ms for a row of backend 1, which then waits for ever for a table of 3."""
 
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         ms = 1_000_000
         notes = [
             f"recording at_ns={ms} unix_us=1740830400000000 server=18.6",
@@ -263,10 +268,10 @@ class RecordedIncident(PageTest):
             text += f"{pid},{seq},{end * ms},{event},0,0,{scope},\n"
         cls.path, _ = page("incident", "explain", "-", given=text)
 
-    def setUp(self):
+    def setUp(self) -> None:
         browser.open(self.path)
 
-    def test_a_waiter_has_its_sql_its_time_of_day_and_a_link_to_its_blocker(self):
+    def test_a_waiter_has_its_sql_its_time_of_day_and_a_link_to_its_blocker(self) -> None:
         names = [row[2] for row in browser.rows("#slowest tbody")]
         browser.click("#slowest button", ["till" in name for name in names].index(True))
         self.assertEqual(browser.text("#selection h3"), "A request of 22 ms in pid 2 (<b>till, "
@@ -279,7 +284,7 @@ class RecordedIncident(PageTest):
         browser.click("#selection button")
         self.assertIn("20 ms in pid 1 (batch, alice@shop)", browser.text("#selection h3"))
 
-    def test_a_request_that_never_ended_is_listed_and_drawn(self):
+    def test_a_request_that_never_ended_is_listed_and_drawn(self) -> None:
         self.assertIn("Still stuck: 1 request, for up to 51 ms so far.", browser.text("#finding"))
         self.assertIn("cut short", browser.text("#extent"))
         self.assertRegex(browser.text("#stuck"),
@@ -289,7 +294,7 @@ class RecordedIncident(PageTest):
         y = browser.place("pid 1 (batch, alice@shop)", "waits")
         self.assertIn("Lock:relation, 50 ms so far", browser.tooltip_at(700, y + 4))
 
-    def test_a_narrow_window(self):
+    def test_a_narrow_window(self) -> None:
         self.assert_fits_narrow_window(self.path)
 
 
@@ -297,17 +302,17 @@ class SimulatedCheckout(PageTest):
     """The README's command, for a shorter time."""
 
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         text = (ROOT / "corpus/incidents/checkout.scn").read_text()
         text = re.sub(r"(?m)^run-for .*", "run-for 2s\nslow-over 2ms", text)
         cls.path, cls.printed = page("workload", "run", "-", given=text)
         cls.found = json.loads(waitlab("run", "-", "--format", "json", "--variant", "baseline",
                                        given=text))["variants"][0]
 
-    def setUp(self):
+    def setUp(self) -> None:
         browser.open(self.path)
 
-    def test_the_sampled_profile_is_beside_the_exact_one(self):
+    def test_the_sampled_profile_is_beside_the_exact_one(self) -> None:
         rows = {row[0]: row[1:4] for row in browser.rows("#sampler tbody")}
         sampler, trace = self.found["sampler"], self.found["trace"]
         self.assertEqual(len(sampler["profile"].keys() - rows.keys() - {"CPU"}), 0)
@@ -322,12 +327,12 @@ class SimulatedCheckout(PageTest):
         self.assertRegex(browser.text("#sampler-finding"),
                          r"ranks (IO:WalSync|LWLock:WALWrite) first.* in Lock:transactionid, which")
 
-    def test_the_variants_are_side_by_side_as_in_the_terminal(self):
+    def test_the_variants_are_side_by_side_as_in_the_terminal(self) -> None:
         rows = [" ".join(row).split() for row in browser.rows("#variants")]
         self.assertEqual(len(rows[0]), 6)
         self.assertEqual(rows, [line.split() for line in self.printed.split("\n\n")[0].split("\n")])
 
-    def test_the_two_counts_of_slow_requests_are_explained(self):
+    def test_the_two_counts_of_slow_requests_are_explained(self) -> None:
         by_clients, by_trace = self.found["clients"]["slow"], self.found["trace"]["slow"]
         self.assertGreater(by_clients, by_trace)
         self.assertTrue(browser.text("#finding").startswith(f"{by_trace:,} of"))
@@ -335,17 +340,17 @@ class SimulatedCheckout(PageTest):
         for text in [browser.text("#two-counts"), self.printed]:
             self.assertIn("it includes queueing and the network", text)
 
-    def test_the_lock_holders_row_says_what_it_runs(self):
+    def test_the_lock_holders_row_says_what_it_runs(self) -> None:
         browser.click("#slowest button")
         browser.press(*[Keys.DOWN] * 17)
         y = browser.place("job", "waits")
         self.assertEqual(browser.pixel_row(y)[600], browser.legend()["uncovered: no wait"])
         self.assertRegex(browser.tooltip_at(600, y + 4), "^Uncovered, .* after ExecStart recount$")
 
-    def test_wrong_charges_cover_the_whole_run(self):
+    def test_wrong_charges_cover_the_whole_run(self) -> None:
         self.assertRegex(browser.text("#judged"), r"^All [\d,]+ waits of the trace were checked")
 
-    def test_a_narrow_window(self):
+    def test_a_narrow_window(self) -> None:
         self.assert_fits_narrow_window(self.path)
 
 
@@ -353,7 +358,7 @@ class Failure(PageTest):
     """The example recorder, with a fault planted in it."""
 
     @staticmethod
-    def subject(name, line, replacement):
+    def subject(name: str, line: str, replacement: str) -> list[object]:
         text = (ROOT / "examples/subject/tiny_recorder.c").read_text()
         assert text.count(line) == 1
         source = scratch / f"{name}.c"
@@ -363,17 +368,17 @@ class Failure(PageTest):
         return ["--subject", scratch / f"{name}.so"]
 
     @staticmethod
-    def explore(name, subject):
+    def explore(name: str, subject: list[object]) -> tuple[Path, Any]:
         path, printed = page(name, "explore", *subject, "--focus", "ring", "--jobs", 1, "--format",
                              "json", "--out", scratch / name, status=1)
         return path, json.loads(printed)["failures"][0]
 
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         cls.unfenced = cls.subject("unfenced", "waitlab_fence(WAITLAB_RELEASE);", "")
         cls.path, cls.failure = cls.explore("unfenced", cls.unfenced)
 
-    def test_each_process_has_a_lane_and_each_step_its_source_line(self):
+    def test_each_process_has_a_lane_and_each_step_its_source_line(self) -> None:
         path, printed = page("again", "run", self.failure["file"], *self.unfenced, status=1)
         source = (scratch / "unfenced.c").read_text().split("\n")
         steps = re.findall(r"(?m)^(\S+) +(\d+) +(.*?) +(\S+unfenced.c):(\d+)$", printed)
@@ -391,7 +396,7 @@ class Failure(PageTest):
                 self.assertTrue(cell.startswith(f"{number} {what}"), cell)
                 self.assertTrue(cell.endswith(f"{file}:{line} {source[int(line) - 1].strip()}"))
 
-    def test_an_arrow_leads_from_each_stale_load_to_the_store_of_its_value(self):
+    def test_an_arrow_leads_from_each_stale_load_to_the_store_of_its_value(self) -> None:
         browser.open(self.path)
         ends = browser.value("""[...document.querySelectorAll('#steps .arrow')].map((arrow) => {
             const frame = arrow.ownerSVGElement.getBoundingClientRect();
@@ -415,13 +420,13 @@ class Failure(PageTest):
             browser.click("#steps button", index)
             self.assertEqual(browser.text("#steps .chosen"), " ".join(store.split()))
 
-    def test_a_failure_that_needs_no_schedule_has_its_steps_too(self):
+    def test_a_failure_that_needs_no_schedule_has_its_steps_too(self) -> None:
         subject = self.subject("backwards", "end_ns - self->start_ns : 0", "1 : 0")
         browser.open(page("plain", "run", "corpus/search/ring.scn", *subject, status=1)[0])
         self.assertIn("backwards.c:", browser.text("#steps"))
         self.assertIn("No load was stale.", browser.text("#steps-note"))
 
-    def test_a_crash_has_a_page_with_its_scenario(self):
+    def test_a_crash_has_a_page_with_its_scenario(self) -> None:
         subject = self.subject("crash", "waitlab_fence(WAITLAB_RELEASE);", "__builtin_trap();")
         for path in [page("crash", "run", "corpus/search/ring.scn", *subject, status=1)[0],
                      page("crashes", "explore", *subject, "--no-shrink", status=1)[0]]:
@@ -429,7 +434,7 @@ class Failure(PageTest):
             self.assertIn("FAILED no-crash", browser.text("#failures"))
             self.assertRegex(browser.text("#scenario"), "process|client")
 
-    def test_a_narrow_window(self):
+    def test_a_narrow_window(self) -> None:
         self.assert_fits_narrow_window(self.path)
 
 

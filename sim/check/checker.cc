@@ -123,10 +123,8 @@ const Findings& Checker::read(const History& chapter, bool is_last) {
       slots_[slot].follow_sweep(visit->in(slot));
   }
   for (const Visit* visit : evidence.visits) {
-    const auto* trace = as<visit::Trace>(visit->what);
-    if (trace == nullptr || !visit->has_returned()) continue;
-    if (visit->result == WAITLAB_ABSENT && keeper_ && trace->is_kept)
-      keeper_->end_ring(visit->slot);
+    if (!is<visit::Trace>(visit->what) || !visit->has_returned()) continue;
+    if (visit->result == WAITLAB_ABSENT && keeper_) keeper_->end_ring(visit->slot);
     if (visit->result != WAITLAB_OK) continue;
     const RingRead& read = evidence.ring_reads.emplace_back(*visit, slots_[visit->slot]);
     if (keeper_ && read.got->is_kept) keeper_->add(read);

@@ -106,9 +106,9 @@ void TraceKeeper::add(const RingRead& read) {
   backlog_.backends[backend].causes.clear();
 }
 
-// A client that lowers its level frees its ring, with whatever had not yet been read.
+// A client that lowers its level frees its ring, with whatever no poll had yet read.
 void TraceKeeper::end_ring(uint32_t slot) {
-  if (slot >= scenario_.actors.size()) return;
+  if (!scenario_.is_workload() || slot >= scenario_.actors.size()) return;
   for (Recording::Backend& backend : backlog_.backends) {
     if (backend.slot != slot || backend.causes.empty()) continue;
     if (!backend.lost.empty() && backend.lost.back().returned == kNeverTick) continue;

@@ -70,7 +70,7 @@ class SpecLexer {
   std::string take_enclosed(char opening, char closing) {
     const size_t end = text_.find(closing, at_ + 1);
     if (end == std::string_view::npos) fail(std::string("this ") + opening + " is never closed");
-    const std::string inside(text_.substr(at_ + 1, end - at_ - 1));
+    std::string inside(text_.substr(at_ + 1, end - at_ - 1));
     at_ = end + 1;
     return inside;
   }

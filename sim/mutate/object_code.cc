@@ -8,7 +8,7 @@
 namespace waitlab::sim::mutate {
 
 std::string object_code_of(const std::filesystem::path& library) {
-  const std::string bytes = live::contents_of(library);
+  std::string bytes = live::contents_of(library);
   const auto part = [&](uint64_t offset, uint64_t size) {
     if (!bytes.starts_with(ELFMAG) || offset > bytes.size() || size > bytes.size() - offset)
       throw InputError("what the build made is not a shared library");

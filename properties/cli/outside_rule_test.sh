@@ -8,13 +8,13 @@ printf '%s\n' 'statement s select' '  execute IO:DataFileRead 1ms times 25' 'cli
 
 # rule PROGRAM [FORMAT]: an awk rule that sums waits by `to`, which PROGRAM sets for each row.
 rule() {
-  cat <<END
+  cat <<AWK
 awk -F, 'BEGIN { last = "<unattributed>" } NR > 1 { $1 }
   NR > 1 && \$4 != "Query" { us[\$1 "," to "," \$5] += \$6 }
   \$5 ~ /^(Query|Exec|Utility)Start/ { last = \$2; if (!first) first = \$2 }
   END { print "owner_pid,bucket,wait_event,total_time_us"
     for (key in us) printf "%s,${2-%.3f}\\n", key, us[key] }'
-END
+AWK
 }
 # shellcheck disable=SC2016 # These are awk's fields.
 by_name='to = $5 == "ClientRead" ? "<idle>" : last'

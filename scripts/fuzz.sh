@@ -3,7 +3,8 @@
 #
 #   scripts/fuzz.sh [--save] [TARGET...]
 #
-# --save then replaces each corpus under corpus/fuzz with a minimised one.
+# FUZZ_SEED is libFuzzer's seed, which is otherwise random. --save then replaces each corpus under
+# corpus/fuzz with a minimised one.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -33,6 +34,7 @@ fuzz() {
   local name=$1 log=$build/$1.log outcome=passed options times runs cpu
   mkdir -p "$build/corpus/$name" "$build/findings"
   mapfile -t options < <(sed -n 's/^\([a-z_]*\) = /-\1=/p' fuzz/oss-fuzz/targets.options)
+  options+=("-seed=${FUZZ_SEED:-0}")
   [[ ! -f fuzz/$name.dict ]] || options+=("-dict=fuzz/$name.dict")
   times=$(
     TIMEFORMAT='%U %S'

@@ -22,8 +22,8 @@ PrivateStores::PrivateStores(std::span<std::byte> state)
 }
 
 bool PrivateStores::can_move(Move move) const {
-  if (std::ranges::equal(state_, at_barrier_)) return false;
-  if (move == Move::kSink) return true;
+  // Not whether anything has changed: that may be only padding, which differs between compilers.
+  if (move == Move::kSink) return !state_.empty();
   bool has_late = false;
   bool has_early = false;
   for (size_t index = 0; index < state_.size(); ++index) {

@@ -33,7 +33,7 @@ class PrivateStores {
     if (!state_.empty()) at_barrier_.assign(state_.begin(), state_.end());
   }
 
-  // Whether a handler would see anything that it could not see at a barrier.
+  // Whether a handler might see anything that it could not see at a barrier.
   [[nodiscard]] bool can_move(Move move) const;
   // Around the handler: undoes the stores that are late, and then makes them.
   void hold_back(Move move);

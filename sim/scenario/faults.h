@@ -31,7 +31,7 @@ inline constexpr std::array<std::string_view, 7> kFocusNames = {
   X(refuse, kLifecycle, 2, 2, 4)    \
   X(stall, kLifecycle, 2, 6, 20)    \
   X(rewind, kLifecycle, 3, 8, 20)   \
-  X(sink, kHooks, 3, 10, 30)        \
+  X(sink, kHooks, 12, 40, 128)      \
   X(hoist, kHooks, 1, 2, 6)
 
 // Those of a real server, which also has refuse. sim/live/runtime/faults.cc offers them.

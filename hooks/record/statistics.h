@@ -20,8 +20,9 @@ inline constexpr uint64_t kFirstBucketEndNs = 1024;
 
 // Bucket k starts at 2^(k + 9) ns, except that the first starts at 0. The last has no upper edge.
 constexpr uint32_t wait_bucket(uint64_t duration_ns) {
-  return std::min<uint32_t>(static_cast<uint32_t>(std::bit_width(duration_ns / kFirstBucketEndNs)),
-                            WAITLAB_BUCKET_COUNT - 1);
+  // Never 0, for which counting bits would take a branch that short waits make unpredictable.
+  const uint64_t halves = duration_ns / (kFirstBucketEndNs / 2) | 1;
+  return std::min<uint32_t>(static_cast<uint32_t>(std::bit_width(halves)) - 1, WAITLAB_BUCKET_COUNT - 1);
 }
 
 class Statistics {

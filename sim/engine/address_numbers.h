@@ -1,54 +1,66 @@
 // Numbers addresses from 0, in the order in which they are first seen.
 //
-// Every step looks one up and every run starts afresh, so forgetting them all must cost nothing. A
-// general hash table spent a tenth of a search on that.
+// Every step looks one up and every run starts afresh, so forgetting them all costs nothing, and
+// neighbours in memory are neighbours in the table. A general hash table does neither.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <vector>
+#include "sim/engine/pool.h"
 
 namespace waitlab::sim {
 
 class AddressNumbers {
  public:
-  [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(addresses_.size()); }
-  void clear() { addresses_.clear(); }
+  [[nodiscard]] uint32_t size() const { return entries_.size(); }
+  void clear() { entries_.clear(); }
 
   // A new address gets the old size().
   uint32_t number_of(uintptr_t address) {
-    if (4 * addresses_.size() >= slots_.size()) grow();
-    size_t slot = address * 0x9E3779B97F4A7C15 >> shift_;
-    for (; is_taken(slot); slot = (slot + 1) & (slots_.size() - 1)) {
-      if (addresses_[slots_[slot]].address == address) return slots_[slot];
+    const uint32_t bucket = bucket_of(address);
+    const uint32_t head = head_of(bucket);
+    for (uint32_t number = head; number != kNone; number = entries_[number].next) {
+      if (entries_[number].address == address) return number;
     }
-    slots_[slot] = size();
-    addresses_.push_back({address, slot});
-    return slots_[slot];
+    const uint32_t number = heads_[bucket] = entries_.add();
+    entries_[number] = {address, bucket, head};
+    if (number > mask_ / 4) [[unlikely]] {
+      grow();
+    }
+    return number;
   }
 
  private:
+  static constexpr uint32_t kNone = UINT32_MAX;
+
   struct Entry {
     uintptr_t address;
-    size_t slot;
+    uint32_t bucket;
+    uint32_t next;
   };
 
-  // A slot and its entry point to each other, so whatever an earlier run left in one is harmless.
-  [[nodiscard]] bool is_taken(size_t slot) const {
-    return slots_[slot] < size() && addresses_[slots_[slot]].slot == slot;
+  // Pages are scattered, so that tables which lie a power of two apart do not collide.
+  [[nodiscard]] uint32_t bucket_of(uintptr_t address) const {
+    return static_cast<uint32_t>(((address >> 2) + (address >> 12) * 0x9E3779B1) & mask_);
+  }
+  // A bucket and its entry point to each other, so whatever an earlier run left in one is harmless.
+  [[nodiscard]] uint32_t head_of(uint32_t bucket) const {
+    const uint32_t head = heads_[bucket];
+    return head < size() && entries_[head].bucket == bucket ? head : kNone;
   }
 
   [[gnu::noinline]] void grow() {
-    shift_ -= slots_.empty() ? 11 : 1;
-    slots_.resize(size_t{1} << (64 - shift_));
-    std::vector<Entry> known;
-    known.swap(addresses_);
-    for (const Entry& entry : known) number_of(entry.address);
+    heads_.assign(2 * heads_.size(), kNone);
+    mask_ = heads_.size() - 1;
+    for (uint32_t number = 0; number < size(); ++number) {
+      Entry& entry = entries_[number];
+      entry.bucket = bucket_of(entry.address);
+      entry.next = heads_[entry.bucket];
+      heads_[entry.bucket] = number;
+    }
   }
 
-  std::vector<Entry> addresses_;
-  std::vector<uint32_t> slots_;
-  int shift_ = 64;
+  Pool<Entry> entries_;
+  size_t mask_ = 2047;
+  std::vector<uint32_t> heads_ = std::vector<uint32_t>(mask_ + 1);
 };
 
 }  // namespace waitlab::sim

@@ -34,6 +34,7 @@ void Arena::reset() {
   for (Region& region : regions_) region = {region.start, region.size, 0, region.dirty_size};
   blocks_.clear();
   region_ = used_size_ = 0;
+  last_found_ = kNoBlock;
 }
 
 Arena::Block* Arena::allocate(size_t size) {
@@ -59,17 +60,16 @@ Arena::Block* Arena::allocate(size_t size) {
   return &blocks_.emplace_back(Block{reinterpret_cast<uintptr_t>(start), size});
 }
 
-std::optional<Arena::BlockId> Arena::find(uintptr_t address, size_t size) const {
+[[gnu::noinline]] Arena::BlockId Arena::search(uintptr_t address, size_t size) const {
   for (const Region& region : regions_) {
     if (address - reinterpret_cast<uintptr_t>(region.start) >= region.used_size) continue;
     const Block* block =
         std::ranges::upper_bound(&blocks_[region.first_block], blocks_.data() + region.end_block,
                                  address, {}, &Block::address) -
         1;
-    const size_t within = address - block->address;
-    if (within <= block->size && size <= block->size - within) return block - blocks_.data();
+    if (block->holds(address, size)) return last_found_ = BlockId(block - blocks_.data());
   }
-  return std::nullopt;
+  return kNoBlock;
 }
 
 }  // namespace waitlab::sim

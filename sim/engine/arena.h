@@ -2,7 +2,6 @@
 // caught.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "sim/engine/happens_before.h"
@@ -14,7 +13,12 @@ class Arena {
   static constexpr size_t kBytesMax = size_t{4} << 30;
 
   using BlockId = uint32_t;
+  static constexpr BlockId kNoBlock = UINT32_MAX;
   struct Block {
+    [[nodiscard]] bool holds(uintptr_t start, size_t count) const {
+      return start - address <= size && count <= size - (start - address);
+    }
+
     uintptr_t address;
     size_t size;
     // The rest is kept by a search. Allocating counts as a plain write to the whole block, since
@@ -34,7 +38,9 @@ class Arena {
   // Zeroed memory, or null past kBytesMax.
   Block* allocate(size_t size);
   // The block that holds all of these bytes.
-  [[nodiscard]] std::optional<BlockId> find(uintptr_t address, size_t size) const;
+  [[nodiscard]] BlockId find(uintptr_t address, size_t size) const {
+    return last_found_ != kNoBlock && blocks_[last_found_].holds(address, size) ? last_found_ : search(address, size);
+  }
   Block& operator[](BlockId id) { return blocks_[id]; }
   [[nodiscard]] std::span<const Block> blocks() const { return blocks_; }
 
@@ -49,10 +55,13 @@ class Arena {
     BlockId end_block = 0;
   };
 
+  [[nodiscard]] BlockId search(uintptr_t address, size_t size) const;
+
   std::vector<Region> regions_;
   size_t region_ = 0;  // The one that is being filled.
   size_t used_size_ = 0;
   std::vector<Block> blocks_;
+  mutable BlockId last_found_ = kNoBlock;
 };
 
 }  // namespace waitlab::sim

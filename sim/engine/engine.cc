@@ -60,7 +60,7 @@ void Engine::thread_main(void* thread) {
   }
 }
 
-void Engine::switch_to(ThreadId next) {
+[[gnu::noinline]] void Engine::switch_to(ThreadId next) {
   if (scheduler_.is_stuck() && !std::exchange(stopping_, true)) {
     memory_.report({Hazard::Kind::kStuck, next, "is blocked, and nobody is left to wake it"});
   }
@@ -91,7 +91,7 @@ void Engine::jump_out(int code) {
   siglongjmp(*current_->jump, code);
 }
 
-void Engine::stop() {
+[[gnu::noinline]] void Engine::stop() {
   stopping_ = true;
   scheduler_.drop_strategy();
   if (is_protected()) jump_out(kStopCode);
@@ -120,7 +120,7 @@ void Engine::exceed(const char* limit) {
 
 // Steps that are spread over many protected calls mean a large scenario, and no fault of the
 // callee.
-void Engine::run_out_of_steps() {
+[[gnu::noinline]] void Engine::run_out_of_steps() {
   if (current_->steps_in_call < kStepsMax / 2) exceed("1,000,000 steps in one process");
   memory_.report({Hazard::Kind::kStuck, current_->id,
                   "took over 1,000,000 steps; is it spinning or retrying for ever?"});
@@ -128,18 +128,18 @@ void Engine::run_out_of_steps() {
 }
 
 [[gnu::always_inline]] inline WordId Engine::locate(const Operation& access) {
-  const std::optional<WordId> word = memory_.locate(current_->id, access);
-  if (!word) stop();
-  return *word;
+  const WordId word = memory_.locate(current_->id, access);
+  if (word == kNoWord) stop();
+  return word;
 }
 
-void Engine::tell(AccountLine line) {
+[[gnu::noinline]] void Engine::tell(AccountLine line) {
   line.thread = current_->id;
   line.step = scheduler_.current_step().step;
   account_.push_back(std::move(line));
 }
 
-void Engine::add_feature(const Operation& operation, bool is_stale) {
+[[gnu::noinline]] void Engine::add_feature(const Operation& operation, bool is_stale) {
   const uint32_t place = uint32_t(operation.site.line) << 5 | uint32_t(operation.kind);
   Digest feature;
   feature.add(uint64_t{std::exchange(last_place_, place)} << 32 | place,
@@ -161,23 +161,26 @@ bool Engine::would_write(WordId word, const Operation& access, uint32_t age) con
 void Engine::list_outcomes(ThreadId thread, const Operation& access,
                            std::vector<Outcome>& outcomes) {
   outcomes.clear();
-  const std::optional<WordId> word = memory_.locate(thread, access);
-  if (!word) return outcomes.push_back({});  // The access will end the run.
-  for (uint32_t age = 0, max = staleness_max(thread, *word); age <= max; ++age) {
-    const bool writes = would_write(*word, access, age);
-    if (memory_.allows(thread, *word, access, age, writes)) {
+  const WordId word = memory_.locate(thread, access);
+  if (word == kNoWord) return outcomes.push_back({});  // The access will end the run.
+  for (uint32_t age = 0, max = staleness_max(thread, word); age <= max; ++age) {
+    const bool writes = would_write(word, access, age);
+    if (memory_.allows(thread, word, access, age, writes)) {
       outcomes.push_back({age, writes, false});
     }
-    if (writes && access.may_fail && memory_.allows(thread, *word, access, age, false)) {
+    if (writes && access.may_fail && memory_.allows(thread, word, access, age, false)) {
       outcomes.push_back({age, false, true});
     }
   }
 }
 
 [[gnu::always_inline]] inline uint32_t Engine::choose_age(WordId word, const Operation& access) {
+  const uint32_t max = staleness_max(current_->id, word);
+  return max == 0 ? 0 : choose_age_up_to(max, word, access);
+}
+
+[[gnu::noinline]] uint32_t Engine::choose_age_up_to(uint32_t max, WordId word, const Operation& access) {
   const ThreadId thread = current_->id;
-  const uint32_t max = staleness_max(thread, word);
-  if (max == 0) return 0;
   const uint32_t chosen = scheduler_.staleness(access, max, [&](uint32_t age) {
     return memory_.allows(thread, word, access, age, would_write(word, access, age)) ||
            (access.may_fail && memory_.allows(thread, word, access, age, false));
@@ -187,7 +190,7 @@ void Engine::list_outcomes(ThreadId thread, const Operation& access,
   return chosen;
 }
 
-uint64_t Engine::load(const Operation& load) {
+[[gnu::flatten]] uint64_t Engine::load(const Operation& load) {
   if (!searching_) return read_word(load);
   step(load);
   const WordId word = locate(load);
@@ -205,7 +208,7 @@ uint64_t Engine::load(const Operation& load) {
   return read.value;
 }
 
-void Engine::store(const Operation& store, uint64_t value) {
+[[gnu::flatten]] void Engine::store(const Operation& store, uint64_t value) {
   if (!searching_) return write_word(store, value);
   step(store);
   const WordId word = locate(store);

@@ -169,6 +169,7 @@ class Engine {
     return options_.weak_memory ? memory_.model.staleness_max(thread, word) : 0;
   }
   uint32_t choose_age(WordId word, const Operation& access);
+  uint32_t choose_age_up_to(uint32_t max, WordId word, const Operation& access);
   [[nodiscard]] bool would_write(WordId word, const Operation& access, uint32_t age) const;
   void perform_in_search(const Operation& operation);
   void unlock(const Operation& unlock);

@@ -5,14 +5,14 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
 #include "sim/engine/operation.h"
+#include "sim/engine/pool.h"
 
 namespace waitlab::sim {
 
 using Epoch = int32_t;
-using ClockId = uint32_t;
+using ClockId = uint32_t;  // Where its lanes begin.
 
 constexpr bool acquires(Order order) {
   return order != Order::kRelaxed && order != Order::kRelease;
@@ -25,10 +25,10 @@ class HappensBefore {
 
   void reset(uint32_t thread_count) {
     thread_count_ = thread_count;
-    width_ = (thread_count + kLanesPerGroup - 1) / kLanesPerGroup;
-    clock_count_ = 0;
-    for (ClockId clock = add_clocks(last_barrier() + 1); clock <= last_barrier(); ++clock)
-      fill(clock, 0);
+    width_ = std::max((thread_count + kLanesPerGroup - 1) / kLanesPerGroup, 1U);
+    groups_.clear();
+    add_clocks(2 + 3 * thread_count);
+    std::fill_n(&groups_[0], groups_.size(), Group{});
   }
   [[nodiscard]] uint32_t thread_count() const { return thread_count_; }
 
@@ -70,30 +70,35 @@ class HappensBefore {
 
   // ---- The clocks themselves ----
 
-  static ClockId now(ThreadId thread) { return 3 * thread; }
-  static ClockId fenced(ThreadId thread) { return 3 * thread + 1; }  // At its last release fence.
-  static ClockId acquirable(ThreadId thread) { return 3 * thread + 2; }  // By its next fence.
+  // It stays at 0, which everybody has reached.
+  static constexpr ClockId kOrigin = 0;
+  [[nodiscard]] ClockId now(ThreadId thread) const { return clock_at(2 + 3 * size_t{thread}); }
+  // These two: at its last release fence, and what its next acquire fence would give it.
+  [[nodiscard]] ClockId fenced(ThreadId thread) const { return after(now(thread)); }
+  [[nodiscard]] ClockId acquirable(ThreadId thread) const { return after(fenced(thread)); }
 
   // Returns the first. They hold nothing until they are filled.
-  ClockId add_clocks(uint32_t count) {
-    clock_count_ += count;
-    if (groups_.size() < start_of(clock_count_)) groups_.resize(2 * start_of(clock_count_));
-    return clock_count_ - count;
-  }
+  ClockId add_clocks(uint32_t count) { return groups_.add(count * width_); }
+  [[nodiscard]] ClockId after(ClockId clock) const { return static_cast<ClockId>(clock + width_); }
   [[nodiscard]] Epoch lane(ClockId clock, ThreadId thread) const {
-    return groups_[start_of(clock) + thread / kLanesPerGroup][thread % kLanesPerGroup];
+    return groups_[clock + thread / kLanesPerGroup][thread % kLanesPerGroup];
   }
   void tick(ThreadId thread) { group_of(now(thread), thread) -= only(thread); }
   void fill(ClockId clock, Epoch epoch) {
-    for (uint32_t i = 0; i < width_; ++i) groups_[start_of(clock) + i] = Group{} + epoch;
+    each_group([=, to = &groups_[clock]](size_t i) { to[i] = Group{} + epoch; });
   }
-  void copy(ClockId to, ClockId from) {
-    for (uint32_t i = 0; i < width_; ++i) groups_[start_of(to) + i] = groups_[start_of(from) + i];
+  void copy(ClockId into, ClockId other) {
+    each_group([to = &groups_[into], from = &groups_[other]](size_t i) { to[i] = from[i]; });
   }
   void join(ClockId into, ClockId other) {
-    Group* const to = &groups_[start_of(into)];
-    const Group* const from = &groups_[start_of(other)];
-    for (uint32_t i = 0; i < width_; ++i) to[i] = to[i] > from[i] ? to[i] : from[i];
+    each_group([to = &groups_[into], from = &groups_[other]](size_t i) {
+      to[i] = to[i] > from[i] ? to[i] : from[i];
+    });
+  }
+  // Leaves the thread's epoch in its lane, and kNever in the others.
+  void start_firsts(ClockId firsts, ThreadId thread) {
+    fill(firsts, kNever);
+    group_of(firsts, thread) = own_lane(thread);
   }
   // These two lower and raise the thread's lane of a clock to its epoch.
   void note_last(ClockId lasts, ThreadId thread) {
@@ -101,7 +106,7 @@ class HappensBefore {
     last = only(thread) ? group_of(now(thread), thread) : last;
   }
   void note_first(ClockId firsts, ThreadId thread) {
-    const Group own = group_of(now(thread), thread) | (~only(thread) & kNever);
+    const Group own = own_lane(thread);
     Group& first = group_of(firsts, thread);
     first = first < own ? first : own;
   }
@@ -114,9 +119,7 @@ class HappensBefore {
   }
   [[nodiscard]] bool has_reached_any(ThreadId thread, ClockId firsts) const {
     Group reached{};
-    for (uint32_t i = 0; i < width_; ++i) {
-      reached |= groups_[start_of(firsts) + i] <= groups_[start_of(now(thread)) + i];
-    }
+    each_group([&](size_t i) { reached |= groups_[firsts + i] <= groups_[now(thread) + i]; });
     return (reached[0] | reached[1] | reached[2] | reached[3]) != 0;
   }
 
@@ -127,16 +130,27 @@ class HappensBefore {
 
   // All ones in the thread's lane of its group.
   static Group only(ThreadId thread) { return Group{0, 1, 2, 3} == Epoch(thread % kLanesPerGroup); }
-  [[nodiscard]] ClockId last_barrier() const { return 3 * thread_count_; }
-  [[nodiscard]] size_t start_of(ClockId clock) const { return size_t{clock} * width_; }
+  [[nodiscard]] Group own_lane(ThreadId thread) const {
+    return groups_[now(thread) + thread / kLanesPerGroup] | (~only(thread) & kNever);
+  }
+  [[nodiscard]] ClockId clock_at(size_t index) const { return static_cast<ClockId>(index * width_); }
+  [[nodiscard]] ClockId last_barrier() const { return clock_at(1); }
   Group& group_of(ClockId clock, ThreadId thread) {
-    return groups_[start_of(clock) + thread / kLanesPerGroup];
+    return groups_[clock + thread / kLanesPerGroup];
+  }
+  // Most runs have a single group, and should not pay for a loop.
+  template <typename Work>
+  void each_group(Work work) const {
+    work(0);
+    if (width_ == 1) [[likely]] {
+      return;
+    }
+    for (size_t i = 1; i < width_; ++i) work(i);
   }
 
   uint32_t thread_count_ = 0;
-  uint32_t width_ = 0;  // Groups to a clock.
-  ClockId clock_count_ = 0;
-  std::vector<Group> groups_;  // Grows only, so that a run allocates nothing.
+  size_t width_ = 1;  // Groups to a clock.
+  Pool<Group> groups_;
 };
 
 }  // namespace waitlab::sim

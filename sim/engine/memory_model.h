@@ -44,7 +44,8 @@ class MemoryModel {
     uint32_t age = 0;
     // Coherence: a store hides older ones once any access to it happens before this one.
     for (const Store* store = &stores[stores.at_age(word, 0)];
-         store->older != kNoStore && !order_.has_reached_any(thread, store->first_seen());
+         store->older != kNoStore && store->by.thread != thread &&
+ !order_.has_reached_any(thread, store->first_seen);
          store = &stores[store->older]) {
       ++age;
     }
@@ -56,25 +57,24 @@ class MemoryModel {
   }
 
   void load(ThreadId thread, const Store& store, Order order) {
-    order_.note_first(store.first_seen(), thread);
-    order_.join(acquires(order) ? order_.now(thread) : order_.acquirable(thread), store.released());
+    order_.note_first(store.first_seen, thread);
+    order_.join(acquires(order) ? order_.now(thread) : order_.acquirable(thread), store.released);
   }
 
   // A read-modify-write continues the release sequence that it read from; since C++20, nothing else
   // does. REQUIRES: has_room_after(word, age).
-  StoreId store(StepId by, WordId word, const Operation& access, uint64_t value, uint32_t age) {
-    if (age == 0) write_word(access, value);
+  void store(StepId by, WordId word, const Operation& access, uint64_t value, uint32_t age) {
     const bool is_update = access.kind != Operation::Kind::kStore;
-    const StoreId id = stores.insert(
-        word, age, {.value = truncate(value, access.size), .by = by, .is_update = is_update});
-    const Store& store = stores[id];
     const bool is_release = releases(access.order);
-    order_.copy(store.released(), is_release ? order_.now(by.thread) : order_.fenced(by.thread));
-    if (is_update) order_.join(store.released(), stores[store.older].released());
-    order_.fill(store.first_seen(), HappensBefore::kNever);
-    order_.note_first(store.first_seen(), by.thread);
+    Store& store = stores.insert(word, age);
+    store.value = truncate(value, access.size);
+    store.by = by;
+    store.is_update = is_update;
+    order_.copy(store.released, is_release ? order_.now(by.thread) : order_.fenced(by.thread));
+    if (is_update) order_.join(store.released, stores[store.older].released);
+    order_.start_firsts(store.first_seen, by.thread);
     if (is_release) order_.tick(by.thread);
-    return id;
+    if (age == 0) write_word(access, value);
   }
 
   StoreHistory stores;

@@ -38,7 +38,7 @@ void Scheduler::deviate(Decision decision, uint32_t value) {
   if (on_deviation_) on_deviation_(schedule_.back());
 }
 
-void Scheduler::preempt_for(ThreadId chosen) {
+[[gnu::noinline]] void Scheduler::preempt_for(ThreadId chosen) {
   WAITLAB_CHECK((able_ & thread_bit(chosen)) != 0);
   deviate(Decision::kPreempt, chosen);
   wakes_ns_[current_] = now_ns_;

@@ -17,7 +17,7 @@ Set either(Set one, const Set& other) {
 }  // namespace
 
 // Earlier accesses can be on a cycle only as what a later fence is ordered after.
-void SeqCstOrder::activate() {
+[[gnu::noinline]] void SeqCstOrder::activate() {
   is_active_ = true;
   log_.clear();
   scratch_ = order_.add_clocks(1);
@@ -26,7 +26,7 @@ void SeqCstOrder::activate() {
       const Store& store = stores_[id];
       for (ThreadId thread = 0; store.by.thread != kNoThread && thread < order_.thread_count();
            ++thread) {
-        const Epoch epoch = order_.lane(store.first_seen(), thread);
+        const Epoch epoch = order_.lane(store.first_seen, thread);
         if (epoch == HappensBefore::kNever) continue;
         log_.push_back({thread, epoch, 0, word, id, thread == store.by.thread});
       }
@@ -44,7 +44,7 @@ void SeqCstOrder::add_fence(ThreadId thread, Order order) {
       {thread, order_.epoch(thread), clock, kNoWord, kNoStore, false, order == Order::kSeqCst});
 }
 
-void SeqCstOrder::add(ThreadId thread, const Access& access) {
+[[gnu::noinline]] void SeqCstOrder::add(ThreadId thread, const Access& access) {
   add_fence(thread, access.order);
   log_.back().word = access.word;
   log_.back().store = access.store;
@@ -69,7 +69,7 @@ bool SeqCstOrder::allows(ThreadId thread, std::span<const Access> accesses) {
   const size_t first_new = log_.size();
   order_.copy(scratch_, order_.now(thread));
   for (const Access& it : accesses) {
-    if (!it.writes && acquires(it.order)) order_.join(scratch_, stores_[it.store].released());
+    if (!it.writes && acquires(it.order)) order_.join(scratch_, stores_[it.store].released);
     log_.push_back({thread, order_.epoch(thread), scratch_, it.word, it.store, it.writes,
                     it.order == Order::kSeqCst});
   }

@@ -40,8 +40,6 @@ class SeqCstOrder {
   bool allows(ThreadId thread, std::span<const Access> accesses);
 
  private:
-  static constexpr WordId kNoWord = UINT32_MAX;
-
   struct Event {
     [[nodiscard]] bool is_fence() const { return word == kNoWord; }
 

@@ -1,5 +1,7 @@
 #include "sim/engine/shared_memory.h"
 
+#include <bit>
+
 namespace waitlab::sim {
 namespace {
 
@@ -15,7 +17,7 @@ void SharedMemory::reset(uint32_t thread_count) {
   races_.reset();
   words_.clear();
   has_mixed_sizes_ = false;
-  locks_ = {};
+  for (; used_locks_ != 0; used_locks_ &= used_locks_ - 1) locks_[std::countr_zero(used_locks_)] = {};
   hazards_.clear();
 }
 
@@ -24,25 +26,34 @@ void SharedMemory::report(Hazard hazard) {
   hazards_.push_back(std::move(hazard));
 }
 
-void SharedMemory::report_race(ThreadId thread, Site site, Site rival) {
+[[gnu::noinline]] void SharedMemory::report_race(ThreadId thread, Site site, Site rival) {
   report({Hazard::Kind::kRace, thread,
           "is not synchronised, at " + site.text() + ", with " + rival.text()});
 }
 
-bool SharedMemory::refuse(ThreadId thread, const char* what, Site site) {
+[[gnu::noinline]] bool SharedMemory::refuse(ThreadId thread, const char* what, Site site) {
   report({Hazard::Kind::kBadAccess, thread, what + (" at " + site.text())});
   return false;
 }
 
+[[gnu::noinline]] bool SharedMemory::refuse_freed(ThreadId thread, Site site, Site freed_at) {
+  report({Hazard::Kind::kBadAccess, thread,
+          "uses, at " + site.text() + ", memory that was freed at " + freed_at.text()});
+  return false;
+}
+
 bool SharedMemory::add_word(ThreadId thread, const Operation& access) {
-  const std::optional<Arena::BlockId> block = arena_.find(access.address, access.size);
-  if (!block || access.address % access.size != 0) return refuse(thread, kOutside, access.site);
-  words_.push_back({access.address, access.size, *block});
+  const Arena::BlockId block = arena_.find(access.address, access.size);
+  if (block == Arena::kNoBlock || (access.address & (access.size - 1)) != 0) [[unlikely]] {
+    return refuse(thread, kOutside, access.site);
+  }
+  words_[words_.add()] = {access.address, access.size, block};
+  races_.add_word(access);
   return true;
 }
 
 bool SharedMemory::has_overlapping_words() const {
-  std::vector<Word> words = words_;
+  std::vector<Word> words(words_.all().begin(), words_.all().end());
   std::ranges::sort(words, {}, &Word::address);
   const auto overlap = [](const Word& one, const Word& next) {
     return next.address < one.address + one.size;
@@ -70,11 +81,9 @@ void SharedMemory::fence(ThreadId thread, Order fence_order) {
   if (releases(fence_order)) order.fence(thread, Order::kRelease);
 }
 
-bool SharedMemory::use_block_of_run(ThreadId thread, const Arena::Block& block, Site site) {
+bool SharedMemory::use_block_of_run(ThreadId thread, const Arena::Block& block, const Site& site) {
   if (block.is_freed) {
-    report({Hazard::Kind::kBadAccess, thread,
-            "uses, at " + site.text() + ", memory that was freed at " + block.site.text()});
-    return false;
+    return refuse_freed(thread, site, block.site);
   }
   order.note_last(block.last_uses, thread);
   if (!order.is_before(block.allocator, block.allocated_at, thread)) {
@@ -84,10 +93,10 @@ bool SharedMemory::use_block_of_run(ThreadId thread, const Arena::Block& block, 
 }
 
 bool SharedMemory::access_plainly(ThreadId thread, const Operation& access) {
-  const std::optional<Arena::BlockId> block = arena_.find(access.address, access.size);
-  if (!block) return refuse(thread, kOutside, access.site);
-  if (!use_block(thread, *block, access.site)) return false;
-  if (const auto rival = races_.plain_access(thread, access)) {
+  const Arena::BlockId block = arena_.find(access.address, access.size);
+  if (block == Arena::kNoBlock) return refuse(thread, kOutside, access.site);
+  if (!use_block(thread, block, access.site)) return false;
+  if (const Site* rival = races_.plain_access(thread, access)) {
     report_race(thread, access.site, *rival);
   }
   return true;
@@ -104,11 +113,11 @@ void* SharedMemory::allocate(ThreadId thread, size_t size, Site site) {
 }
 
 bool SharedMemory::deallocate(ThreadId thread, const Operation& free) {
-  const std::optional<Arena::BlockId> id = arena_.find(free.address, 0);
-  if (!id || arena_[*id].address != free.address || arena_[*id].allocator == kNoThread) {
+  const Arena::BlockId id = arena_.find(free.address, 0);
+  if (id == Arena::kNoBlock || arena_[id].address != free.address || arena_[id].allocator == kNoThread) {
     return refuse(thread, kOutside, free.site);
   }
-  Arena::Block& block = arena_[*id];
+  Arena::Block& block = arena_[id];
   if (!use_block_of_run(thread, block, free.site)) return false;
   if (!order.has_reached_all(thread, block.last_uses)) report_race(thread, free.site, block.site);
   block.is_freed = true;
@@ -125,14 +134,15 @@ std::optional<bool> SharedMemory::try_lock(ThreadId thread, const Operation& loc
   const bool is_exclusive = lock.kind == Operation::Kind::kLock;
   if (!is_free_for(lock)) return false;
   if (state.clocks == 0) {
+    used_locks_ |= 1U << lock.address;
     state.clocks = order.add_clocks(2);
     order.fill(state.clocks, 0);
-    order.fill(state.clocks + 1, 0);
+    order.fill(order.after(state.clocks), 0);
   }
   state.holders |= thread_bit(thread);
   state.is_exclusive = is_exclusive;
   order.acquire(thread, state.clocks);
-  if (is_exclusive) order.acquire(thread, state.clocks + 1);
+  if (is_exclusive) order.acquire(thread, order.after(state.clocks));
   if (seq_cst.is_active()) seq_cst.add_fence(thread, Order::kAcquire);
   return true;
 }
@@ -144,7 +154,7 @@ bool SharedMemory::unlock(ThreadId thread, const Operation& unlock) {
   Lock& state = locks_[unlock.address];
   state.holders &= ~thread_bit(thread);
   if (seq_cst.is_active()) seq_cst.add_fence(thread, Order::kRelease);
-  order.release(thread, state.clocks + (state.is_exclusive ? 0 : 1));
+  order.release(thread, state.is_exclusive ? state.clocks : order.after(state.clocks));
   return true;
 }
 

@@ -2,6 +2,8 @@
 // model, and notes the first thing that is wrong with one. Who runs when is not its business.
 #pragma once
 
+#include <optional>
+
 #include "sim/engine/arena.h"
 #include "sim/engine/races.h"
 #include "sim/engine/seq_cst_order.h"
@@ -25,13 +27,13 @@ class SharedMemory {
   [[nodiscard]] const std::vector<Hazard>& hazards() const { return hazards_; }
   void report(Hazard hazard);
 
-  // An empty result, or false, means that the operation is invalid and the run cannot go on.
+  // An empty result, kNoWord or false means that the operation is invalid and the run cannot go on.
 
   // For any access to a word. What follows then carries it out.
-  std::optional<WordId> locate(ThreadId thread, const Operation& access) {
+  WordId locate(ThreadId thread, const Operation& access) {
     const WordId word = model.stores.locate(access.address);
-    if (word == words_.size() && !add_word(thread, access)) return std::nullopt;
-    if (!use_block(thread, words_[word].block, access.site)) return std::nullopt;
+    if (word == words_.size() && !add_word(thread, access)) return kNoWord;
+    if (!use_block(thread, words_[word].block, access.site)) return kNoWord;
     has_mixed_sizes_ |= words_[word].size != access.size;
     model.catch_up(word, access);
     seq_cst.expect(std::max(access.order, access.order_on_failure));
@@ -54,7 +56,7 @@ class SharedMemory {
   }
   void fence(ThreadId thread, Order fence_order);
   void look_for_race(ThreadId thread, WordId word, const Operation& access, bool writes) {
-    if (const auto rival = races_.word_access(thread, word, access, writes)) [[unlikely]] {
+    if (const Site* rival = races_.word_access(thread, word, access, writes)) [[unlikely]] {
       report_race(thread, access.site, *rival);
     }
   }
@@ -98,19 +100,21 @@ class SharedMemory {
   };
 
   bool add_word(ThreadId thread, const Operation& access);
-  bool use_block(ThreadId thread, Arena::BlockId id, Site site) {
+  bool use_block(ThreadId thread, Arena::BlockId id, const Site& site) {
     const Arena::Block& block = arena_[id];
     return block.allocator == kNoThread || use_block_of_run(thread, block, site);
   }
-  bool use_block_of_run(ThreadId thread, const Arena::Block& block, Site site);
+  bool use_block_of_run(ThreadId thread, const Arena::Block& block, const Site& site);
   void report_race(ThreadId thread, Site site, Site rival);
   bool refuse(ThreadId thread, const char* what, Site site);
+  bool refuse_freed(ThreadId thread, Site site, Site freed_at);
 
   Arena arena_;
   RaceDetector races_{order};
-  std::vector<Word> words_;
+  Pool<Word> words_;
   bool has_mixed_sizes_ = false;
   std::array<Lock, kLockCount> locks_{};
+  uint32_t used_locks_ = 0;  // A bit each.
   std::vector<Hazard> hazards_;
 };
 

@@ -13,17 +13,15 @@ namespace waitlab::sim {
 // Words are numbered in the order in which a run first accesses them.
 using WordId = uint32_t;
 using StoreId = uint32_t;
+inline constexpr WordId kNoWord = UINT32_MAX;
 inline constexpr StoreId kNoStore = UINT32_MAX;
 
 struct Store {
-  // What acquiring it synchronises with, and when each thread first wrote or read it.
-  [[nodiscard]] ClockId released() const { return clocks; }
-  [[nodiscard]] ClockId first_seen() const { return clocks + 1; }
-
   uint64_t value = 0;
   StepId by;  // No thread, for the value that the word began with.
   StoreId older = kNoStore;
-  ClockId clocks = 0;
+  ClockId released = HappensBefore::kOrigin; // What acquiring it synchronises with.
+  ClockId first_seen = HappensBefore::kOrigin;  // When each thread first wrote or read it.
   bool is_update = false;  // It read the older one, so nothing may come between the two.
 };
 
@@ -41,11 +39,11 @@ class StoreHistory {
 
   WordId locate(uintptr_t address) {
     const WordId id = ids_.number_of(address);
-    if (id == words_.size()) words_.emplace_back();
+    if (id == words_.size()) words_[words_.add()] = {};
     return id;
   }
-  [[nodiscard]] WordId word_count() const { return static_cast<WordId>(words_.size()); }
-  [[nodiscard]] StoreId store_count() const { return static_cast<StoreId>(stores_.size()); }
+  [[nodiscard]] WordId word_count() const { return words_.size(); }
+  [[nodiscard]] StoreId store_count() const { return stores_.size(); }
 
   // A store's age is the number of newer ones. kNoStore, if there is none so old.
   [[nodiscard]] StoreId at_age(WordId word, uint32_t age) const {
@@ -58,22 +56,26 @@ class StoreHistory {
   // Forgets the word's stores, and leaves one that everybody has seen.
   void start_over(WordId id, uint64_t value) {
     Word& word = words_[id];
-    word = {word.newest != kNoStore && kept_count_ != UINT32_MAX ? word.newest : add_store(), 1};
-    Store& store = stores_[word.newest];
-    store = {.value = value, .clocks = store.clocks};
-    order_.fill(store.released(), 0);
-    order_.fill(store.first_seen(), 0);
+    if (word.newest != kNoStore && kept_count_ != UINT32_MAX) [[unlikely]] {
+      return reuse_newest(word, value);
+    }
+    word = {stores_.add(), 1};
+    stores_[word.newest] = {.value = value};
   }
 
-  // Puts a store just after the one of that age. Its clocks are the caller's to fill.
-  StoreId insert(WordId id, uint32_t age, Store store) {
-    const StoreId added = words_[id].count < kept_count_ ? add_store() : take_oldest(id);
+  // Puts a store just after the one of that age. All but its link is the caller's to fill.
+  Store& insert(WordId id, uint32_t age) {
+    const bool is_new = words_[id].count < kept_count_;
+    const StoreId added = is_new ? stores_.add() : take_oldest(id);
+    Store& store = stores_[added];
+    if (is_new || store.released == HappensBefore::kOrigin) {
+      store.released = order_.add_clocks(2);
+      store.first_seen = order_.after(store.released);
+    }
     StoreId& link = age == 0 ? words_[id].newest : stores_[at_age(id, age - 1)].older;
-    store.older = link;
-    store.clocks = stores_[added].clocks;
-    stores_[added] = store;
+    store.older = std::exchange(link, added);
     ++words_[id].count;
-    return link = added;
+    return store;
   }
 
  private:
@@ -82,19 +84,22 @@ class StoreHistory {
     uint32_t count = 0;
   };
 
-  StoreId add_store() {
-    stores_.push_back({.clocks = order_.add_clocks(2)});
-    return store_count() - 1;
+  [[gnu::noinline]] void reuse_newest(Word& word, uint64_t value) {
+    Store& store = stores_[word.newest];
+    store = {.value = value, .released = store.released, .first_seen = store.first_seen};
+    order_.fill(store.released, 0);
+    order_.fill(store.first_seen, 0);
+    word.count = 1;
   }
-  StoreId take_oldest(WordId id) {
+  [[gnu::noinline]] StoreId take_oldest(WordId id) {
     return std::exchange(stores_[at_age(id, --words_[id].count - 1)].older, kNoStore);
   }
 
   HappensBefore& order_;
   const uint32_t kept_count_;
   AddressNumbers ids_;
-  std::vector<Word> words_;
-  std::vector<Store> stores_;
+  Pool<Word> words_;
+  Pool<Store> stores_;
 };
 
 }  // namespace waitlab::sim

@@ -48,9 +48,11 @@ class PrivateStores {
   };
 
   [[nodiscard]] bool is_late(size_t index, Move move) const {
-    return state_[index] != at_barrier_[index] &&
-           (move == Move::kSink || state_[index] != at_call_[index]);
+    return move == Move::kSink || state_[index] != at_call_[index];
   }
+  // take(index), for each word that differs from what it was at the last barrier.
+  template <typename Take>
+  void each_change(Take take) const;
 
   std::span<Word> state_;
   std::vector<Word> at_call_;

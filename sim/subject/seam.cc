@@ -161,7 +161,7 @@ void waitlab_note_access_at(const void* address, size_t size, bool write, waitla
   const bool is_locked = engine().holds_lock() && !(caller() != nullptr && caller()->is_in_hook());
   // One that is out of bounds is reported as any plain access is.
   if (!seam_options.has_racy_copies || !engine().is_searching() || (write && is_locked) ||
-      !engine().memory().arena().find(copy.address, size)) {
+      engine().memory().arena().find(copy.address, size) == waitlab::sim::Arena::kNoBlock) {
     return perform(copy);
   }
   racy_copy.finish();

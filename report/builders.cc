@@ -123,35 +123,34 @@ VariantReport::Sampler sampler_of(const sim::WorkloadRun& run, const Captions& c
   return sampler;
 }
 
-// Sums a run up, so that its trace can go before the next is made, unless it is wanted `kept`.
+// Sums a run up, and holds its trace only if that is wanted `kept`.
 VariantReport run_variant(const sim::Scenario& workload, const RunRequest& request,
                           Recording* kept) {
   RuleLanes lanes(request.rule_command, kept != nullptr && request.keeps_lanes);
-  sim::WorkloadRun run(
-      workload, *request.host,
-      {.seed = request.seed, .on_piece = [&](const sim::JudgedTrace& piece) { lanes.add(piece); }});
+  sim::WorkloadRun run(workload, *request.host,
+                       {.seed = request.seed,
+                        .keeps_trace = kept != nullptr,
+                        .on_piece = [&](const sim::JudgedTrace& piece) { lanes.add(piece); }});
   const sim::Settings& settings = run.scenario.settings;
   const Captions captions = captions_of(run.scenario, run.lives);
-  VariantReport variant = {
-      .name = name_of_variant(run.scenario),
-      .digest = run.digest.value(),
-      .run_ns = settings.run_for.min_ns,
-      .rules = lanes.scores(),
-      .findings = run.findings,
-      .clients = clients_of(run.latencies_ns, settings.slow_over.min_ns),
-      .throttled_period_count = run.throttled_period_count,
-      .sampler = sampler_of(run, captions),
-      .explanation = explain_requests(run.trace, settings.slow_over.min_ns, run.measured_pids()),
-      .names = run.trace.names};
-  if (kept != nullptr || variant.explanation.aborted_count != 0)
-    explain_statements(run.trace, variant.explanation);
+  VariantReport variant = {.name = name_of_variant(run.scenario),
+                           .digest = run.digest.value(),
+                           .run_ns = settings.run_for.min_ns,
+                           .rules = lanes.scores(),
+                           .findings = run.findings,
+                           .clients = clients_of(run.latencies_ns, settings.slow_over.min_ns),
+                           .throttled_period_count = run.throttled_period_count,
+                           .sampler = sampler_of(run, captions),
+                           .explanation = run.explanation,
+                           .names = run.trace.names};
   if (kept != nullptr) {
-    kept->explained = {std::move(run.trace), variant.explanation, captions};
+    Explanation whole = explain_trace(run.trace, settings.slow_over.min_ns,
+                                      [&](int32_t pid) { return run.is_measured(pid); });
+    kept->explained = {std::move(run.trace), std::move(whole), captions};
     lanes.draw(*kept);
     for (const sim::visit::Io& read : run.io_reads)
       add_io_histograms(*kept, read, settings.io_buckets);
   }
-  variant.explanation.log.requests = std::vector<Request>();
   return variant;
 }
 

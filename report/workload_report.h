@@ -48,7 +48,7 @@ struct VariantReport {
   uint64_t throttled_period_count = 0;
   Sampler sampler;
 
-  // The trace is gone, so this lists no requests. It has statements if a request aborted.
+  // It lists no requests, and only the statements that failed.
   Explanation explanation;
   NameTable names;
 };

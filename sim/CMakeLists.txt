@@ -27,6 +27,9 @@ add_subdirectory(live)
 add_subdirectory(mutate)
 waitlab_sim_library(conform waitlab_search waitlab_live)
 waitlab_optimise_lightly(waitlab_search waitlab_conform waitlab_live waitlab_live_build)
+# These two see every event of a workload.
+set_source_files_properties(search/workload_run.cc search/piecewise_explainer.cc PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # Abseil's own assertions cost a tenth of a run. WAITLAB_CHECK does not depend on this.
 target_compile_definitions(waitlab_support PUBLIC $<$<CONFIG:Release>:NDEBUG>)
 

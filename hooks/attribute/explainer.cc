@@ -42,8 +42,7 @@ void Explainer::take(int32_t pid, const Row& row) {
   Backend& backend = backends_.get(pid);
   if (!backend.previous_seq) {
     ++explanation_.size.backend_count;
-    const std::vector<int32_t>& pids = options_.pids;
-    if (pids.empty() || std::find(pids.begin(), pids.end(), pid) != pids.end()) {
+    if (!options_.counts || options_.counts(pid)) {
       const size_t steps_max = options_.slowest_count == 0 ? 0 : options_.steps_max;
       backend.requests.emplace(names_, pid, steps_max, explanation_.log, taker_);
     }

@@ -17,7 +17,7 @@ struct ExplainOptions {
   std::optional<AttributionRule> rule;  // Without one, the explanation has no statements.
   size_t slowest_count = 0;             // How many requests its log holds.
   size_t steps_max = SIZE_MAX;          // Of each of those, at least so many waits have their rows.
-  std::vector<int32_t> pids;            // If there are any, only their requests count.
+  BackendFilter counts;
 };
 
 // Backends may be interleaved.

@@ -36,29 +36,21 @@ RequestBreakdown break_down(const Request& request) {
   return breakdown;
 }
 
-Explanation explain_trace(const Trace& trace, int64_t over_ns) {
-  Explanation explanation = explain_requests(trace, over_ns, {});
-  explain_statements(trace, explanation);
-  return explanation;
-}
-
-void explain_statements(const Trace& trace, Explanation& explanation) {
-  explanation.rule = best_rule_for(trace);
-  TraceInMemory source(trace);
-  StatementProfiler profiler;
-  run_rule(source, explanation.rule, profiler);
-  explanation.statements = std::move(profiler).finish();
-}
-
-Explanation explain_requests(const Trace& trace, int64_t over_ns, std::span<const int32_t> pids) {
+Explanation explain_trace(const Trace& trace, int64_t over_ns, const BackendFilter& counts) {
   Explanation explanation{.over_ns = over_ns, .size = size_of(trace)};
   explanation.loss = measure_ring_loss(trace);
-  explanation.log = rebuild_requests(trace, pids);
+  explanation.log = rebuild_requests(trace, counts);
 
   RequestSummary summary(trace.names, explanation);
   for (const Request& request : explanation.log.requests) summary.add(request);
   summary.finish();
   sort_largest_first(explanation.log.requests, &Request::latency_ns);
+
+  explanation.rule = best_rule_for(trace);
+  TraceInMemory source(trace);
+  StatementProfiler profiler;
+  run_rule(source, explanation.rule, profiler);
+  explanation.statements = std::move(profiler).finish();
   return explanation;
 }
 

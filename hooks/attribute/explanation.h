@@ -57,13 +57,7 @@ struct Explanation {
 };
 
 // The trace must outlive the result.
-Explanation explain_trace(const Trace& trace, int64_t over_ns);
-
-// All of that but `rule` and `statements`, which take most of the time. If there are `pids`, only
-// their requests count.
-Explanation explain_requests(const Trace& trace, int64_t over_ns, std::span<const int32_t> pids);
-// Fills in those two, from every backend.
-void explain_statements(const Trace& trace, Explanation& explanation);
+Explanation explain_trace(const Trace& trace, int64_t over_ns, const BackendFilter& counts = {});
 
 struct RequestBreakdown {
   std::vector<WaitSum> waits;  // The longest first.

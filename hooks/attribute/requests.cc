@@ -1,6 +1,5 @@
 #include "hooks/attribute/requests.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "hooks/attribute/request_scan.h"
@@ -8,7 +7,7 @@
 
 namespace waitlab {
 
-RequestLog rebuild_requests(const Trace& trace, std::span<const int32_t> pids) {
+RequestLog rebuild_requests(const Trace& trace, const BackendFilter& counts) {
   RequestLog log;
   const Row* current = nullptr;
   // A request has no gap, and ends with the row that is being taken.
@@ -18,7 +17,7 @@ RequestLog rebuild_requests(const Trace& trace, std::span<const int32_t> pids) {
     log.requests.back().dropped_waits = {};
   };
   for (const BackendTrace& backend : trace.backends) {
-    if (!pids.empty() && std::find(pids.begin(), pids.end(), backend.pid) == pids.end()) continue;
+    if (counts && !counts(backend.pid)) continue;
     RequestScan scan(trace.names, backend.pid, /*steps_max=*/SIZE_MAX, log, point_into_trace);
     for (const Row& row : backend.rows) scan.take(*(current = &row));
     scan.finish();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -39,8 +40,11 @@ struct RequestLog {
   TimeOutsideRequests outside;
 };
 
-// The trace must outlive the result. If there are `pids`, other backends are left out.
-RequestLog rebuild_requests(const Trace& trace, std::span<const int32_t> pids = {});
+// Says whose requests count. If it is empty, everyone's do.
+using BackendFilter = std::function<bool(int32_t pid)>;
+
+// The trace must outlive the result.
+RequestLog rebuild_requests(const Trace& trace, const BackendFilter& counts = {});
 
 // What the rings no longer held when they were read.
 struct RingLoss {

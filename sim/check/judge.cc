@@ -136,6 +136,10 @@ Scorecard Judge::score(const NamedRule& rule) const {
   constexpr uint32_t kNoPlace = UINT32_MAX;
   Scorecard card;
   std::vector<std::vector<uint32_t>> places(trace().backends.size());
+  size_t cause_count = 0;
+  for (const Recording::Backend& backend : recording_.backends)
+    cause_count += backend.causes.size();
+  card.charges.reserve(cause_count);
   for (size_t backend = 0; backend < places.size(); ++backend) {
     places[backend].resize(recording_.backends[backend].causes.size(), kNoPlace);
     for (size_t row = 0; row < places[backend].size(); ++row) {

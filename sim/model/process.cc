@@ -10,6 +10,7 @@ namespace {
 // Each call takes a little time, so that no two markers of a process share a timestamp.
 constexpr int64_t kCallCostNs = 50;
 constexpr int64_t kSideWaitNs = 3'000;
+constexpr Operation kNoOperation;
 
 #define WAITLAB_FAULT_ADDRESS(name, ...) &name##_fault,
 constexpr std::array kModelFaults = {WAITLAB_MODEL_FAULTS(WAITLAB_FAULT_ADDRESS)};
@@ -26,6 +27,10 @@ Process::Process(Cluster& the_cluster, Options options)
     const size_t size =
         std::min<size_t>(cluster.subject.traits.movable_size, subject_state_.size());
     private_stores = PrivateStores(std::span(subject_state_).first(size));
+  }
+  for (FaultSet left = cluster.scenario.settings.faults; left != 0; left &= left - 1) {
+    const FaultId id = std::countr_zero(left);
+    faults_by_occasion_[size_t(kModelFaults.at(id)->occasion)] |= 1U << id;
   }
   WAITLAB_CHECK(cluster.processes[slot()] == nullptr);
   owner_ = cluster.admit(slot(), options.pid);
@@ -91,7 +96,7 @@ Call& Process::call(What what, absl::FunctionRef<void(void* state)> work) {
   made.saw_stale = cluster.engine.stale_load_count() != stale_before;
   if (jump != kKilled) made.when.returned = cluster.ticks.next(slot());
   if (jump != 0) rethrow(jump);
-  if (outer_call == kNoCall && !is_visiting_) offer_faults(Occasion::kReturn, {});
+  if (outer_call == kNoCall && !is_visiting_) offer_faults(Occasion::kReturn, kNoOperation);
   private_stores.pass_barrier();
   return cluster.logged<Call>(index);
 }
@@ -258,13 +263,13 @@ void Process::flush_io(bool force) {
 
 // ---- What the subject asks of its process ----
 
-bool Process::offer_faults(Occasion occasion, const Operation& operation) {
+bool Process::offer_each_fault(Occasion occasion, const Operation& operation) {
   bool struck = false;
-  for (FaultSet left = cluster.scenario.settings.faults; left != 0;) {
+  for (FaultSet left = faults_by_occasion_[size_t(occasion)]; left != 0;) {
     const FaultId id = std::bit_width(left) - 1;
     left ^= 1U << id;
     const Fault& fault = *kModelFaults.at(id);
-    if (fault.occasion != occasion || (fault.can_strike != nullptr && !fault.can_strike(*this)) ||
+    if ((fault.can_strike != nullptr && !fault.can_strike(*this)) ||
         !cluster.engine.strikes(operation, id)) {
       continue;
     }

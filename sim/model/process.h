@@ -117,9 +117,13 @@ class Process final : public Caller {
   void timed_edge(What what, uint32_t event);
   void rethrow(int jump);
   // Returns whether any struck.
-  bool offer_faults(Occasion occasion, const Operation& operation);
+  bool offer_faults(Occasion occasion, const Operation& operation) {
+    return faults_by_occasion_[size_t(occasion)] != 0 && offer_each_fault(occasion, operation);
+  }
+  bool offer_each_fault(Occasion occasion, const Operation& operation);
 
   const Options options_;
+  std::array<FaultSet, size_t(Occasion::kReturn) + 1> faults_by_occasion_{};
   waitlab_owner owner_{};
   std::vector<std::byte> subject_state_;
   waitlab_level level_ = WAITLAB_OFF;

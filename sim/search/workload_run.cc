@@ -1,6 +1,7 @@
 #include "sim/search/workload_run.h"
 
 #include "sim/scenario/workload.h"
+#include "sim/search/piecewise_explainer.h"
 #include "sim/search/worker.h"
 
 namespace waitlab::sim {
@@ -8,11 +9,17 @@ namespace waitlab::sim {
 WorkloadRun::WorkloadRun(const Scenario& workload, Host& host, const Options& options)
     : scenario(unfold(workload)), last_seen_(scenario.slot_count()) {
   Checker checker(scenario, host.features());
+  PiecewiseExplainer explainer(trace.names,
+                               {.over_ns = scenario.settings.slow_over.min_ns,
+                                .counts = [this](int32_t pid) { return is_measured(pid); }});
   const auto take = [&](const History& chapter) {
     heartbeat();
     measure(chapter);
     for (const JudgedTrace& piece : checker.traces()) {
-      if (options.keeps_trace) keep(piece.judge.trace());
+      const Trace& rows = piece.judge.trace();
+      if (rows.names.size() > trace.names.size()) trace.names = rows.names;
+      explainer.add(rows);
+      if (options.keeps_trace) keep(rows);
       if (options.on_piece) options.on_piece(piece);
     }
   };
@@ -22,6 +29,7 @@ WorkloadRun::WorkloadRun(const Scenario& workload, Host& host, const Options& op
   const Run run = host.play(scenario, {.seed = options.seed, .on_chapter = read_chapter});
   findings = checker.finish(run.history);
   take(run.history);
+  explanation = std::move(explainer).finish();
   throttled_period_count = run.throttled_period_count;
 }
 
@@ -63,7 +71,6 @@ void WorkloadRun::count(const Sample& sample) {
 }
 
 void WorkloadRun::keep(const Trace& piece) {
-  if (piece.names.size() > trace.names.size()) trace.names = piece.names;
   for (const BackendTrace& added : piece.backends) {
     auto backend = std::ranges::lower_bound(trace.backends, added.pid, {}, &BackendTrace::pid);
     if (backend == trace.backends.end() || backend->pid != added.pid)
@@ -74,18 +81,17 @@ void WorkloadRun::keep(const Trace& piece) {
     if (!rows.empty() && rows.back().seq >= added.rows.front().seq) rows.clear();
     rows.insert(rows.end(), added.rows.begin(), added.rows.end());
     if ((record_count_ += added.rows.size()) > 40'000'000) {
-      throw OverLimit("the run is over the limit of 40,000,000 records");
+      throw OverLimit("the run is over the limit of 40,000,000 records in a trace that is kept");
     }
   }
 }
 
-std::vector<int32_t> WorkloadRun::measured_pids() const {
-  std::vector<int32_t> pids;
-  for (const Life& life : lives) {
-    if (life.slot < scenario.actors.size() && scenario.actors[life.slot].copy_of == 0)
-      pids.push_back(life.owner.pid);
-  }
-  return pids;
+bool WorkloadRun::is_measured(int32_t pid) const {
+  // From the end, since a backend's first rows come soon after its start.
+  const auto life = std::ranges::find(lives.rbegin(), lives.rend(), pid,
+                                      [](const Life& it) { return it.owner.pid; });
+  return life != lives.rend() && life->slot < scenario.actors.size() &&
+         scenario.actors[life->slot].copy_of == 0;
 }
 
 }  // namespace waitlab::sim

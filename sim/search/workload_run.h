@@ -1,10 +1,11 @@
 // One run of a workload, or of one of its variants. It is checked a chapter at a time, and this
-// keeps only what its report needs: the trace, the counts of the sampler, and the latencies of the
-// clients.
+// keeps only what its report needs: the explanation of its trace, the counts of the sampler, and
+// the latencies of the clients.
 #pragma once
 
 #include <absl/container/btree_map.h>
 
+#include "hooks/attribute/explanation.h"
 #include "sim/check/checker.h"
 
 namespace waitlab::sim {
@@ -34,14 +35,15 @@ class WorkloadRun {
   // Throws OverLimit.
   WorkloadRun(const Scenario& workload, Host& host, const Options& options);
 
-  // Of the copies of the first client, whose requests are the ones that are reported.
-  [[nodiscard]] std::vector<int32_t> measured_pids() const;
+  // Whether it is a copy of the first client, whose requests are the ones that are reported.
+  [[nodiscard]] bool is_measured(int32_t pid) const;
 
   const Scenario scenario;  // Unfolded.
   Findings findings;
   Digest digest;
   std::vector<Life> lives;
-  Trace trace;
+  Trace trace;              // Has its names even if it is not kept.
+  Explanation explanation;  // As a PiecewiseExplainer gives it.
   absl::btree_map<SampleGroup, uint64_t> samples;
   // By event: how many waits there were, timed or not, and how many were in at least one sample.
   absl::btree_map<uint32_t, uint64_t> wait_counts;

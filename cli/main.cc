@@ -70,7 +70,12 @@ ExitStatus parse_and_run(int argc, char** argv) {
       "Exit status: 0 success, 1 a check or an expectation failed, 2 bad usage or input, 3 no "
       "answer.");
   std::map<std::string, Action> actions;
+  // Declaring them all would be a quarter of the program's start-up.
+  const std::string_view first_word = argc > 1 ? argv[1] : "";
+  const auto is_named = [&](const auto& command) { return command.first == first_word; };
+  const bool is_one_named = std::ranges::any_of(kCommands, is_named);
   for (const auto& [name, declare] : kCommands) {
+    if (is_one_named && name != first_word) continue;
     CLI::App& app = *parser.add_subcommand(name)->group("Commands");
     actions[name] = declare(app);
     app.footer(absl::StrReplaceAll("Examples:\n" + app.get_footer(), {{"\n", "\n  "}}));

@@ -32,3 +32,11 @@ function(waitlab_optimise_lightly)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Og>)
   endforeach()
 endfunction()
+
+# g++ stops inlining once a unit has grown by 40%, which leaves a hot library's smallest calls.
+function(waitlab_inline_freely)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300
+                           --param=large-function-growth=300 --param=max-inline-insns-auto=30>)
+  endforeach()
+endfunction()

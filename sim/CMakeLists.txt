@@ -44,4 +44,7 @@ target_compile_definitions(waitlab_builtin PUBLIC WAITLAB_PLATFORM_BINDING="sim/
 target_link_libraries(waitlab_builtin PUBLIC waitlab_subject)
 set_target_properties(waitlab_builtin PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
+waitlab_inline_freely(waitlab_engine waitlab_subject waitlab_history waitlab_model waitlab_check
+                      waitlab_builtin)
+
 add_subdirectory(testbed)

@@ -18,4 +18,8 @@ inline void store_word(char* bytes, uint64_t word) {
   std::memcpy(bytes, &word, sizeof(word));
 }
 
+constexpr uint64_t in_every_byte(char byte) {
+  return uint64_t{0x0101010101010101} * static_cast<uint8_t>(byte);
+}
+
 }  // namespace waitlab

@@ -1,7 +1,6 @@
 #include "hooks/trace/csv.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "hooks/trace/byte_words.h"
@@ -11,18 +10,17 @@ namespace {
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 
-constexpr uint64_t in_every_byte(char byte) {
-  return uint64_t{0x0101010101010101} * static_cast<uint8_t>(byte);
-}
+using Bytes [[gnu::vector_size(16)]] = uint8_t;
+using Words [[gnu::vector_size(16)]] = uint64_t;
 
-// The top bit of each byte that is less than `limit`.
-constexpr uint64_t bytes_below(uint64_t word, char limit) {
-  const uint64_t low_bits = in_every_byte(0x7f);
-  return ~(((word & low_bits) + in_every_byte(static_cast<char>(0x80 - limit))) | word | low_bits);
+// Bit n is set if byte n is. REQUIRES: each byte is 0 or all ones.
+uint64_t one_bit_a_byte(Bytes marks) {
+  const auto gather = [&](size_t half) {
+    const uint64_t word = load_word(reinterpret_cast<const char*>(&marks) + 8 * half);
+    return (word & in_every_byte('\x80')) * 0x0002040810204081 >> 56;
+  };
+  return gather(0) | gather(1) << 8;
 }
-
-// Gathers the top bits of the eight bytes.
-constexpr uint64_t one_bit_a_byte(uint64_t top_bits) { return top_bits * 0x0002040810204081 >> 56; }
 
 // Apostrophes in front count too. Otherwise "'=1" would be written as it is and read as "=1".
 bool needs_formula_guard(std::string_view text) {
@@ -52,26 +50,26 @@ FieldSplitter::Outcome FieldSplitter::split(std::string_view record, char delimi
   if (fields_.size() <= record.size()) fields_.resize(record.size() + 1);
   std::string_view* field = fields_.data();
   const char* field_start = record.data();
-  uint64_t blanks_and_quotes = 0;
-  const auto delimiters_in = [&](uint64_t word) {
-    const uint64_t delimiters = bytes_below(word ^ in_every_byte(delimiter), 1);
-    blanks_and_quotes |= bytes_below(word, '"' + 1) & ~delimiters;
+  Bytes blanks_and_quotes{};
+  const auto delimiters_at = [&](const char* text) {
+    Bytes bytes;
+    std::memcpy(&bytes, text, sizeof bytes);
+    const auto delimiters = Bytes(bytes == static_cast<uint8_t>(delimiter));
+    blanks_and_quotes |= Bytes(bytes <= '"') & ~delimiters;
     return one_bit_a_byte(delimiters);
   };
   for (size_t start = 0; start < record.size(); start += 64) {
     const char* const bytes = record.data() + start;
     const size_t size = std::min<size_t>(64, record.size() - start);
     uint64_t delimiters = 0;  // Bit n is for byte n.
-    if (start + size < 8) {
-      std::array<char, 8> padded = {'0', '0', '0', '0', '0', '0', '0', '0'};
-      record.copy(padded.data(), size);
-      delimiters = delimiters_in(load_word(padded.data()));
+    if (start + size < sizeof(Bytes)) {
+      delimiters = delimiters_at(std::string(record).append(sizeof(Bytes), '0').data());
     } else {
-      for (size_t at = 0; at + 8 < size; at += 8) {
-        delimiters |= delimiters_in(load_word(bytes + at)) << at;
+      for (size_t at = 0; at + sizeof(Bytes) < size; at += sizeof(Bytes)) {
+        delimiters |= delimiters_at(bytes + at) << at;
       }
-      // The last word overlaps the one before it.
-      delimiters |= delimiters_in(load_word(bytes + size - 8)) << 56 >> (64 - size);
+      // The last piece overlaps the one before it.
+      delimiters |= delimiters_at(bytes + size - sizeof(Bytes)) << 48 >> (64 - size);
     }
     for (; delimiters != 0; delimiters &= delimiters - 1) {
       const char* const field_end = bytes + std::countr_zero(delimiters);
@@ -81,7 +79,8 @@ FieldSplitter::Outcome FieldSplitter::split(std::string_view record, char delimi
   }
   *field++ = {field_start, record.data() + record.size()};
   field_count_ = field - fields_.data();
-  return blanks_and_quotes == 0 ? Outcome::kComplete : clean(record);
+  const auto found = Words(blanks_and_quotes);
+  return (found[0] | found[1]) == 0 ? Outcome::kComplete : clean(record);
 }
 
 // Drops blanks and quotes, and joins again the pieces of a quoted field that held the delimiter.

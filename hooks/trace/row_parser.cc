@@ -4,6 +4,7 @@
 #include <limits>
 #include <span>
 
+#include "hooks/trace/byte_words.h"
 #include "hooks/trace/decimal.h"
 #include "hooks/trace/event_names.h"
 #include "hooks/trace/input_error.h"
@@ -46,10 +47,31 @@ size_t name_hash(std::string_view type, std::string_view event) {
   return hash;
 }
 
+// For 8 to 16 digits, as timestamps have, or else -1. A digit at a time, they would be a tenth
+// of the work of reading a trace.
+int64_t long_number(std::string_view text) {
+  if (text.size() - 8 > 8) return -1;
+  // Neighbouring digits are joined into twos, then fours, then all eight.
+  const auto value_of = [](uint64_t digits) {
+    digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+    return static_cast<int64_t>((digits * 10'000 + (digits >> 32)) & 0xFFFFFFFF);
+  };
+  const uint64_t first = load_word(text.data()) ^ in_every_byte('0');
+  const uint64_t last = load_word(&text[text.size() - 8]) ^ in_every_byte('0');
+  const uint64_t carries = (first + in_every_byte(6)) | (last + in_every_byte(6));
+  if (((first | last | carries) & ~in_every_byte(0x0F)) != 0) return -1;
+  // The two words overlap. In two shifts, since they may do so whole.
+  const size_t shared_count = 16 - text.size();
+  return value_of(first << 4 * shared_count << 4 * shared_count) * 100'000'000 + value_of(last);
+}
+
 }  // namespace
 
 inline int64_t RowParser::integer(std::string_view text, TraceColumn column, int64_t min,
                                   int64_t max) const {
+  if (const int64_t value = long_number(text); value >= 0 && value >= min && value <= max)
+    return value;
   const std::optional<int64_t> value = parse_integer(text);
   if (value && *value >= min && *value <= max) return *value;
   return unusual_integer(text, column, min, max);
@@ -170,7 +192,7 @@ int64_t RowParser::link(std::string_view text, Scope scope) {
   return integer(text, TraceColumn::kLink, 0, kInt64Max);
 }
 
-RowParser::KnownName RowParser::name(std::string_view type, std::string_view event) {
+inline RowParser::KnownName RowParser::name(std::string_view type, std::string_view event) {
   // A guarded name is not spelt as the table has it, so the cache cannot check it.
   if (type.empty() || event.empty() || type.front() == '\'' || event.front() == '\'') {
     return intern(without_formula_guard(type), without_formula_guard(event));

@@ -32,11 +32,9 @@ class Spool {
   explicit Spool(const SpoolOptions& options)
       : first_run_items_(options.first_run_items), file_(options.packed_memory_bytes_max) {}
 
-  void add(const Item& item) {
-    if (lane_ == nullptr || lane_->front()[0] != item[0]) {
-      lane_ = &lanes_[item[0]];
-      if (lane_->empty()) lane_->swap(spare_lane_);
-    }
+  // Inlined, so that an item goes from registers to its lane.
+  [[gnu::always_inline]] void add(const Item& item) {
+    if (lane_ == nullptr || lane_->front()[0] != item[0]) choose_lane(item[0]);
     lane_->push_back(item);
     // Each run takes a block of memory when it is read. With runs that grow so, the lanes and the
     // blocks both need memory in proportion to the square root of the number of items.
@@ -75,10 +73,16 @@ class Spool {
 
  private:
   static bool precedes(const Item& a, const Item& b) {
+#pragma GCC unroll 16
     for (size_t i = 0; i < kFieldCount; ++i) {
       if (a[i] != b[i]) return a[i] < b[i];
     }
     return false;
+  }
+
+  void choose_lane(int64_t pid) {
+    lane_ = &lanes_[pid];
+    if (lane_->empty()) lane_->swap(spare_lane_);
   }
 
   void write_run() {

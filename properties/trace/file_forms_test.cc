@@ -305,6 +305,27 @@ INSTANTIATE_TEST_SUITE_P(TraceFile, AcceptedForm, testing::ValuesIn(kAcceptedFor
                          form_case_name);
 INSTANTIATE_TEST_SUITE_P(TraceFile, RefusedForm, testing::ValuesIn(kRefusedForms), form_case_name);
 
+TEST(TraceFile, ReadsNumbersOfEveryLengthAndRefusesAStrayByteAnywhere) {
+  const auto seq_of = [](const std::string& text) {
+    return parse_trace(kClean + "9," + text + ",1,IO,DataFileRead,1,0,0\n", "t")
+        .backends.back()
+        .rows.at(0)
+        .seq;
+  };
+  for (size_t length = 1; length <= 19; ++length) {
+    const std::string digits = std::string("9081726354453627189").substr(0, length);
+    EXPECT_EQ(seq_of(digits), std::stoll(digits));
+    EXPECT_EQ(seq_of('-' + digits), -std::stoll(digits));
+    for (size_t place = 0; place + 1 < length; ++place) {
+      for (const char stray : {'/', ':', '?', '@', 'p', '\xb9'}) {
+        std::string damaged = digits;
+        damaged[place] = stray;
+        EXPECT_THROW(seq_of(damaged), InputError) << damaged;
+      }
+    }
+  }
+}
+
 TEST(TraceFile, RefusesTooManyBackends) {
   std::string text = kHeader;
   for (size_t pid = 0; pid <= kTraceBackendsMax; ++pid)

@@ -17,6 +17,9 @@ for size in 1 10; do
   sed "s/^run-for .*/run-for $((21 * size))s/; /^variant /,\$d" "$corpus/incidents/checkout.scn" \
     >"workload$size.scn"
   "$waitlab" run "workload$size.scn" --trace "trace$size.csv" >/dev/null
+  # A scenario, and so an import, cannot be as long as that trace.
+  sed "s/^run-for .*/run-for $((500 * size))ms/" "workload$size.scn" >short.scn
+  "$waitlab" run short.scn --trace "short$size.csv" >/dev/null
   {
     printf '%s\n' 'statement lookup select' '  execute IO:DataFileRead 1ms' 'client app'
     for ((query = 0; query < 1000 * size; ++query)); do echo '  query lookup'; done
@@ -30,6 +33,7 @@ compare() {
   shift
   [[ $name == *"$filter"* ]] || return 0
   for size in 1 10 1 1 10 1 1 10; do
+    rm -rf reproducer
     began=$EPOCHREALTIME
     /usr/bin/time -f %M -o memory "$waitlab" "${@//@/$size}" >/dev/null
     echo "$size $began $EPOCHREALTIME $(<memory)"
@@ -47,7 +51,10 @@ compare 'attribute, reference' attribute trace@.csv --rule reference --format cs
 compare 'attribute, exact' attribute trace@.csv --rule exact --format csv
 compare 'attribute, as text' attribute trace@.csv
 compare explain explain trace@.csv
+compare 'explain, a page' explain short@.csv --html page.html
 compare replay replay trace@.csv
+compare import import short@.csv
+compare export export exchange@.scn --out reproducer
 compare explore explore --seeds 1..@0000 --jobs 1
 compare hunt hunt --rule reference --seeds 1..@0000
 compare conform conform --seeds 1..@0

@@ -95,6 +95,20 @@ void print_timeline(const RunReport& report, const RunReport::Process& process, 
   out << '\n';
 }
 
+// An extension's function has no answer for a wait that its own ring lacks.
+int64_t unanswered_ns(const Recording& recording, const std::string& rule) {
+  const auto lane = std::ranges::find(recording.lanes, rule, &OwnerLane::name);
+  const std::vector<BackendTrace>& backends = recording.explained.trace.backends;
+  int64_t total_ns = 0;
+  for (size_t backend = 0; lane != recording.lanes.end() && backend < backends.size(); ++backend) {
+    for (size_t row = 0; row < backends[backend].rows.size(); ++row) {
+      if (is_judged(recording, backend, row) && lane->answers[backend][row].owner == 0)
+        total_ns += backends[backend].rows[row].value;
+    }
+  }
+  return total_ns;
+}
+
 void print_steps(const std::vector<RunReport::Step>& steps, std::ostream& out) {
   Table table("lrll", {"who", "step", "does", "at"});
   for (const RunReport::Step& it : steps) {
@@ -141,7 +155,10 @@ void print_text(const RunReport& report, size_t line_limit, std::ostream& out) {
   for (const RuleScore& rule : report.rules) {
     const auto amount = [](int64_t ns) { return ns == 0 ? "nothing" : format_duration(ns); };
     out << rule.name << " rule: " << amount(rule.wrong_ns) << " charged to the wrong owner, "
-        << amount(rule.unknown_ns) << " unattributed\n";
+        << amount(rule.unknown_ns) << " unattributed";
+    if (const int64_t ns = unanswered_ns(report.recording, rule.name); ns != 0)
+      out << ", " << amount(ns) << " not judged";
+    out << '\n';
   }
   for (const auto& [expected, found] : report.unmet) {
     out << "FAILED: an expectation does not hold; --update rewrites it\n"

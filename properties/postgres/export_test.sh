@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # `waitlab export`: reproducers run with no waitlab command, and the server shows each wrong charge.
-# With a third argument `all`, every ambiguity that can be exported is run, and not only a sample.
+# With a third argument `all`, every ambiguity is run, and not only a sample.
 # shellcheck source=properties/postgres/clusters.sh
 source "$(dirname "$0")/clusters.sh"
 
-start_server main "shared_preload_libraries = 'pg_waitlab'" "pg_waitlab.trace_ring_size = 8kB"
+export PG_TEST_TIMEOUT_DEFAULT=60
+start_server main "shared_preload_libraries = 'pg_waitlab'" "pg_waitlab.trace_ring_size = 8kB" \
+  "wal_buffers = 32kB"
 
 # load FOLDER: into an empty schema.
 load() {
@@ -12,19 +14,25 @@ load() {
     -c 'CREATE SCHEMA postgres' -f "$1/schema.sql"
 }
 
-names=(a04-pipelined-parse a05-late-commit-fails a15-parallel-workers error-under-savepoint)
+# show NAME FILE: the reference rule makes each wrong charge. The exact rule makes none of them, so
+# each wait did come at the stage that was stated.
+show() {
+  waitlab export "$2" --out "$1" >/dev/null
+  load "$1"
+  expect_status 0 perl "$1/client.pl"
+  sed "s/^/$1: /" out
+  [[ $(grep -c '^expect reference .* 0ns' "$2") != 2 ]] || return 0
+  expect_text out "wrong charge: "
+  sed "s/, 'reference'/, 'exact'/" "$1/client.pl" >exact.pl
+  expect_status 1 perl exact.pl
+  ! grep "wrong charge: " out || fail "the exact rule agrees in $1"
+}
+
+names=(a02-cleanup-after-commit a04-pipelined-parse a05-late-commit-fails a06-interrupt-before-sync
+  a15-parallel-workers broken-copy client-wait-before-marker late-portal-shutdown)
 [[ ${3-} != all ]] || mapfile -t names < <(basename -s .scn "$corpus"/ambiguities/*.scn)
 for name in "${names[@]}"; do
-  if ! waitlab export "$corpus/ambiguities/$name.scn" --out "$name" >/dev/null; then
-    [[ ${3-} == all ]] || fail "$name cannot be exported"
-    continue
-  fi
-  load "$name"
-  expect_status 0 perl "$name/client.pl"
-  if [[ $(grep -c '^expect reference .* 0ns' "$corpus/ambiguities/$name.scn") != 2 ]]; then
-    expect_text out "wrong charge: "
-  fi
-  sed "s/^/$name: /" out
+  show "$name" "$corpus/ambiguities/$name.scn"
 done
 
 echo "a charge that the server does not make is not reported"

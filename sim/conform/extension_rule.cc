@@ -137,6 +137,7 @@ void charge_twins(const ClientRing& ring, const Trace& trace, const BackendTrace
       // The model's ring may be the smaller, and have lost the marker.
       if (twin == kNoTwin && modelled.rows[0].seq != 0) continue;
       account.seq = twin == kNoTwin ? kNoLink : modelled.rows[twin].seq;
+      if (twin != kNoTwin) account.query_id = modelled.rows[twin].query_id();
     }
     sink.charge(modelled, modelled.rows[twins[i]], account);
   }
@@ -165,6 +166,28 @@ absl::btree_map<int64_t, ClientRing> rings_in(const live::Playback& playback,
                             token_of(stated, integer_in(row, 5), integer_in(row, 6))});
   }
   return rings;
+}
+
+// Workers are paired in the order of their pids, so there have to be as many on both sides.
+void charge_workers(absl::btree_map<int64_t, ClientRing>& rings, const Trace& trace,
+                    ChargeSink& sink) {
+  std::vector<ClientRing*> real;
+  for (auto& [pid, ring] : rings) {
+    const auto count = [&records = ring.records](const char* label) {
+      return std::ranges::count(records, label, &RingRecord::label);
+    };
+    if (count("Query:ExecStart") != 0 && count("Query:QueryStart") + count("Query:Idle") == 0)
+      real.push_back(&ring);
+  }
+  std::vector<const BackendTrace*> modelled;
+  for (const BackendTrace& it : trace.backends) {
+    if (std::ranges::count(it.rows, RecordKind::kWorkerStart, &Row::kind) != 0)
+      modelled.push_back(&it);
+  }
+  for (size_t i = 0; real.size() == modelled.size() && i < real.size(); ++i) {
+    share_out(*real[i]);
+    charge_twins(*real[i], trace, *modelled[i], sink);
+  }
 }
 
 void attribute_by_extension(live::LiveHost& server, const Scenario& scenario, const Trace& trace,
@@ -198,7 +221,9 @@ void attribute_by_extension(live::LiveHost& server, const Scenario& scenario, co
     ClientRing& ring = rings[pids[client]];
     share_out(ring);
     charge_twins(ring, trace, *modelled, sink);
+    rings.erase(pids[client]);
   }
+  charge_workers(rings, trace, sink);
 }
 
 }  // namespace

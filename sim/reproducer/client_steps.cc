@@ -6,6 +6,7 @@
 
 #include "hooks/trace/input_error.h"
 #include "sim/reproducer/perl.h"
+#include "sim/reproducer/stand_ins.h"
 #include "sim/scenario/print.h"
 #include "sim/support/match.h"
 
@@ -29,6 +30,7 @@ std::vector<std::string> replies_in(const Life& life) {
   constexpr std::string_view kAwaited = "123CEGIZs";
   std::vector<std::string> replies;
   for (const Note& note : life.notes) {
+    if (note.text == "<E:08006") break;  // The answer to its hanging up in a COPY.
     if (note.kind == Note::Kind::kMessage) {
       replies.emplace_back();
     } else if (!replies.empty() && note.text.starts_with('<') &&
@@ -56,9 +58,11 @@ std::string message_step(const Scenario& scenario, const PlainSql& sql, const Me
         return perl_step("parse", {it.name, scenario.statements[it.statement].name});
       },
       [&](const Bind& it) {
-        std::vector<std::string> words;
-        if (prepared.contains(it.name)) words = sql.statements[prepared.at(it.name)].parameters;
-        words.insert(words.begin(), {it.name, it.portal});
+        std::vector<std::string> words = {it.name, it.portal};
+        if (prepared.contains(it.name)) {
+          for (const PlainParameter& parameter : sql.statements[prepared.at(it.name)].parameters)
+            words.push_back(parameter.value);
+        }
         return perl_step("bind", words);
       },
       [&](const DescribeStatement& it) {
@@ -97,6 +101,7 @@ std::vector<std::string> stated_steps(const Scenario& scenario, const Actor& cli
   size_t message_count = 0;
   std::string due;
   bool is_flushed = true;
+  bool is_copying = false;
   const auto await = [&] {
     if (!std::exchange(is_flushed, true)) steps.push_back(perl_step("flush"));
     steps.push_back(perl_step("await", {std::exchange(due, "")}));
@@ -106,10 +111,17 @@ std::vector<std::string> stated_steps(const Scenario& scenario, const Actor& cli
       steps.push_back(message_step(scenario, sql, *message, prepared));
       if (steps.back().empty()) refuse_line(scenario, client, step);
       if (message_count < replies.size()) due += replies[message_count++];
+      if (!due.empty()) is_copying = due.back() == 'G';
       is_flushed = is<message::Query, message::Sync, message::Flush>(step);
     } else if (const auto* pause = as<client::Pause>(step)) {
       await();
       steps.push_back(perl_step("pause", {seconds_text(pause->duration)}));
+    } else if (const auto* interrupt = as<client::CatchUp>(step)) {
+      // A COPY puts it off, and every other client would be interrupted too.
+      if (!stand_in_for(*interrupt) || is_copying || scenario.actors.size() != 1)
+        refuse_line(scenario, client, step);
+      await();
+      steps.push_back(perl_step("catch_up"));
     } else if (!is<client::Observe, client::Series>(step)) {
       refuse_line(scenario, client, step);
     }

@@ -38,6 +38,7 @@ sub reply
 {
 	my ($session) = @_;
 	my ($type, $size) = unpack('aN', take($session, 5));
+	let_it_block($session) if $type eq 'N' && $size > 1e6 && @statements;
 	my $body = take($session, $size - 4);
 	($session->{error}) = $body =~ /\0M([^\0]*)/ if $type eq 'E';
 	$session->{pid} = unpack('N', $body) if $type eq 'K';
@@ -105,9 +106,51 @@ sub connect_to_server
 }
 )perl";
 
+// What a second session does for a client.
+constexpr const char* kClientHelp = R"perl(
+my $rings = q{generate_series(0, current_setting('max_connections')::int + 256) n,
+	pg_get_wait_event_trace(n)};
+
+sub repeat_until
+{
+	my ($other, $sql, $condition, $failure) = @_;
+	my $deadline = time + ($ENV{PG_TEST_TIMEOUT_DEFAULT} // 180);
+	until (value($other, $condition) eq 't')
+	{
+		die "$failure\n" if time > $deadline;
+		sql($other, $sql);
+	}
+}
+
+# Reads nothing until the backend has filled its socket.
+sub let_it_block
+{
+	my ($session) = @_;
+	repeat_until(
+		connect_to_server(), 'SELECT pg_sleep(0.001)',
+		"SELECT wait_event = 'ClientWrite' FROM pg_stat_activity
+			WHERE pid = $session->{pid}", 'the backend never waited to write');
+}
+
+# An idle backend is signalled once it is 2048 invalidations behind. The
+# first of these makes it read the relation map again.
+sub catch_up
+{
+	my ($session) = @_;
+	my $other = connect_to_server();
+	my $last_read = "SELECT coalesce(max(seq), -1) FROM $rings
+		WHERE owner_pid = $session->{pid} AND wait_event = 'RelationMapRead'";
+	my $before = value($other, $last_read);
+	sql($other, 'REINDEX TABLE pg_shdescription');
+	repeat_until(
+		$other, 'CREATE TEMP TABLE churn (); DROP TABLE churn;' x 10,
+		"SELECT ($last_read) > $before", 'the backend never caught up');
+}
+)perl";
+
 constexpr const char* kClientPlay = R"perl(
 my $observer = connect_to_server();
-my $nap = value($observer, q{SELECT to_regtype('nap')::oid});
+my %oid = map { $_ => value($observer, "SELECT to_regtype('$_')::oid") } qw(nap notice);
 my %statement = map { $_->{name} => $_ } @statements;
 my %encode = (
 	query => sub {
@@ -116,11 +159,11 @@ my %encode = (
 	parse => sub {
 		my $it = $statement{ $_[1] };
 		message('P', pack('Z*Z*n/N*', $_[0], $it->{sql},
-				map { $nap } @{ $it->{naps} }));
+				@oid{ @{ $it->{types} } }));
 	},
 	bind => sub {
-		my ($name, $portal, @naps) = @_;
-		message('B', pack('Z*Z*nn(N/a*)*', $portal, $name, 0, 0 + @naps, @naps)
+		my ($name, $portal, @values) = @_;
+		message('B', pack('Z*Z*nn(N/a*)*', $portal, $name, 0, 0 + @values, @values)
 			  . pack('n', 0));
 	},
 	execute => sub { message('E', pack('Z*N', @_)) },
@@ -154,6 +197,7 @@ sub play
 		$unsent = '';
 		close delete $session->{socket} if $verb eq 'hang_up';
 		sleep $arguments[0] if $verb eq 'pause';
+		catch_up($session) if $verb eq 'catch_up';
 		%$session = %{ connect_to_server() } if $verb eq 'reconnect';
 		try_sql($session, @arguments) if $verb eq 'sql';
 		rows($session) if $verb eq 'await_ready';
@@ -174,9 +218,11 @@ my $tracer = !@statements ? '' : value(
 	$observer, q{SELECT split_part(name, '.', 1) FROM pg_settings
 		WHERE name LIKE '%.capture'});
 die "the database needs schema.sql and a tracing extension\n"
-  if @statements && !($tracer && $nap);
+  if @statements && !($tracer && $oid{nap});
 die "the server needs $tracer.trace_ring_size = $ring_size\n"
   if $ring_size && value($observer, "SHOW $tracer.trace_ring_size") ne $ring_size;
+die "the server needs wal_buffers = $wal_buffers\n"
+  if $wal_buffers && value($observer, 'SHOW wal_buffers') ne $wal_buffers;
 
 # A Parse makes pg_stat_activity show its statement's query id.
 my %name_of;
@@ -198,7 +244,7 @@ foreach my $client (@clients)
 	$client_of{ $session->{pid} } = $client->{name};
 	next if !$tracer;
 	try_sql($session, $_->{sql}) foreach grep { $_->{warm_up} } @statements;
-	sql($session, "SET parallel_leader_participation = off;
+	sql($session, "SET parallel_leader_participation = off; SET work_mem = 64;
 		SET parallel_setup_cost = 0; SET $tracer.capture = trace");
 }
 sleep 0.02;
@@ -229,8 +275,7 @@ foreach my $row (!$tracer ? () : sql($observer, qq{
 	WITH ring AS (
 		SELECT n, max(owner_pid) AS pid, min(timestamp_ns) AS began,
 			bool_or(wait_event = 'Idle') AS serves
-		FROM generate_series(0, current_setting('max_connections')::int + 256) n,
-			pg_get_wait_event_trace(n) GROUP BY n)
+		FROM $rings GROUP BY n)
 	SELECT pid, bucket, query_id, wait_event, total_time_us / 1000
 	FROM ring, pg_wait_event_trace_by_statement(n$rule)
 	WHERE pid IN ($pids) OR NOT serves
@@ -257,7 +302,7 @@ foreach my $check (@checks)
 	$status = 1 if @rows;
 	print @rows ? 'FAILED' : 'holds', ": $check\n", map { "  @$_\n" } @rows;
 }
-print "played; no wrong charge was expected\n" if !@charges && !@checks;
+print "played; no total was expected to show a wrong charge\n" if !@charges && !@checks;
 exit $status;
 )perl";
 
@@ -298,7 +343,8 @@ std::string perl_text(std::string_view text) {
 }
 
 std::string perl_client(const std::string& definitions) {
-  return absl::StrCat(kClientHead, definitions, kClientProtocol, kClientPlay, kClientReport);
+  return absl::StrCat(kClientHead, definitions, kClientProtocol, kClientHelp, kClientPlay,
+                      kClientReport);
 }
 
 std::string perl_tap_test(const std::string& extension, const std::string& settings,

@@ -9,7 +9,7 @@ namespace waitlab::sim {
 // A Perl literal in which nothing is interpolated.
 std::string perl_text(std::string_view text);
 
-// `definitions` sets @statements, @clients, @charges, @checks and $ring_size.
+// `definitions` sets @statements, @clients, @charges, @checks, $ring_size and $wal_buffers.
 std::string perl_client(const std::string& definitions);
 
 // `settings` are lines of postgresql.conf. `extension` is the one to load, unless $TRACER names

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "hooks/trace/input_error.h"
+#include "sim/reproducer/stand_ins.h"
 #include "sim/scenario/print.h"
 
 namespace waitlab::sim {
@@ -27,6 +28,33 @@ constexpr const char* kWorkerSleep = R"(
 CREATE FUNCTION sleep_in_worker(float8) RETURNS void
   STRICT PARALLEL SAFE COST 100000 LANGUAGE internal AS 'pg_sleep';
 )";
+constexpr const char* kNoticeDomain = R"(
+-- To read a value of this type is to be told that a name of so many bytes is too long.
+CREATE DOMAIN notice AS int CHECK (to_regtype(repeat('x', VALUE)) IS NULL);
+)";
+constexpr const char* kPlannerNotice = R"(
+-- The planner evaluates this, and a long name gives a notice as long.
+CREATE FUNCTION notice_in_planner(text) RETURNS regtype
+  IMMUTABLE STRICT LANGUAGE internal AS 'to_regtype';
+)";
+// More than the buffers of a socket hold.
+constexpr const char* kNoticeBytes = "8000000";
+constexpr const char* kBallast = R"(
+-- An abort record has four bytes for each subtransaction that wrote.
+CREATE FUNCTION ballast() RETURNS void LANGUAGE plpgsql AS $f$
+DECLARE done text;
+BEGIN
+  FOR i IN 1..16000 LOOP
+    BEGIN done := pg_logical_emit_message(true, 'ballast', ''); EXCEPTION WHEN OTHERS THEN RAISE; END;
+  END LOOP;
+END $f$;
+)";
+// The client sets work_mem to its smallest.
+constexpr const char* kSpillTerm =
+    "(WITH spilt AS MATERIALIZED (SELECT generate_series(1, 5000)) SELECT count(*) FROM spilt)";
+// A page each. The queue is truncated in segments of 32.
+constexpr const char* kNotificationsTerm =
+    "(SELECT count(pg_notify('nobody', rpad(i::text, 7900))) FROM generate_series(1, 70) i)";
 
 // A user's name gets into SQL only if it is plain; any other is replaced by a digest.
 std::string identifier(const char* prefix, const std::string& name) {
@@ -42,15 +70,20 @@ std::string identifier(const char* prefix, const std::string& name) {
 
 class SqlWriter {
  public:
-  SqlWriter(const Scenario& scenario, bool fills_ring)
-      : scenario_(scenario), fills_ring_(fills_ring) {}
+  SqlWriter(const Scenario& scenario, PlainSqlOptions options)
+      : scenario_(scenario), options_(options) {}
 
   PlainSql write() && {
     define(kNapDomain);
     for (const Statement& statement : scenario_.statements) {
+      if (result_.statements.size() == options_.ballast) {
+        define(kBallast);
+        result_.statements.push_back({"SELECT ballast()"});
+        continue;
+      }
       PlainStatement plain = {sql_of(statement)};
       for (const Action& action : statement.actions) {
-        if (action.stage == Stage::kBind) add_naps(statement, action, plain.parameters);
+        if (action.stage == Stage::kBind) add_parameters(statement, action, plain.parameters);
         plain.needs_warm_up |= action.stage == Stage::kDeferred;
       }
       if (plain.needs_warm_up) define_trigger(statement);
@@ -85,12 +118,24 @@ class SqlWriter {
     return table;
   }
 
-  // Its lines may be only at these stages, or at `bind`.
+  // Its lines may be only at these stages, or at `bind`. Once it has run, it can only wait.
   void allow(const Statement& statement, std::initializer_list<Stage> stages) const {
     for (const Action& action : statement.actions) {
       if (action.stage != Stage::kBind && std::ranges::count(stages, action.stage) == 0)
         refuse(statement, action);
+      const bool is_late = action.stage == Stage::kCleanup || action.stage >= Stage::kAfterCommit;
+      if (is_late && !stand_in_for(action)) refuse(statement, action);
     }
+  }
+
+  // Expressions that leave the server something to wait for, once the statement has run.
+  static std::vector<std::string> terms_for_later(const Statement& statement) {
+    std::vector<std::string> terms;
+    for (const Action& action : statement.actions) {
+      if (action.stage == Stage::kCleanup) terms.emplace_back(kSpillTerm);
+      if (action.stage == Stage::kAfterCommit) terms.emplace_back(kNotificationsTerm);
+    }
+    return terms;
   }
 
   std::string sql_of(const Statement& statement) {
@@ -100,16 +145,19 @@ class SqlWriter {
     const StatementKind kind = statement.kind;
     if (kind == kSelect || modifies_rows(kind)) return planned_sql(statement);
     if (kind == kDo || kind == kCall || kind == kUtility) {
-      allow(statement, {Stage::kExecute});
+      allow(statement, {Stage::kExecute, Stage::kAfterCommit});
       return absl::StrCat("DO $do$ /* ", identifier("s_", statement.name), " */ ",
                           block_of(statement, Stage::kExecute), " END $do$");
+    }
+    if (kind == kCopy) {
+      allow(statement, {Stage::kAbort});
+      return "COPY " + table_of(statement) + " FROM STDIN";
     }
     allow(statement, {});
     if (kind <= kInvalid) {
       return kControls[static_cast<size_t>(kind)] +
              (takes_label(kind) ? identifier("s", statement.label) : "");
     }
-    if (kind == kCopy) return "COPY " + table_of(statement) + " FROM STDIN";
     if (kind == kLock && !statement.table.empty()) return "LOCK " + shared_table(statement.table);
     throw InputError(absl::StrCat("a reproducer cannot have ", in_quotes(statement.name),
                                   ", a statement of the kind ",
@@ -119,12 +167,13 @@ class SqlWriter {
   std::string planned_sql(const Statement& statement) {
     using enum StatementKind;
     const bool writes = modifies_rows(statement.kind);
-    writes ? allow(statement, {Stage::kParse, Stage::kPlan, Stage::kExecute, Stage::kDeferred})
-           : allow(statement, {Stage::kParse, Stage::kPlan, Stage::kExecute});
-    std::vector<std::string> terms;
+    allow(statement,
+          {Stage::kParse, Stage::kPlan, Stage::kExecute, Stage::kCleanup, Stage::kAfterCommit,
+           Stage::kAbort, writes ? Stage::kDeferred : Stage::kBind});
+    std::vector<std::string> terms = terms_for_later(statement);
     for (const Action& action : statement.actions) {
       if (is<action::Parallel>(action.deed)) return parallel_sql(statement, action);
-      if (action.stage != Stage::kBind && action.stage != Stage::kDeferred)
+      if (action.stage != Stage::kBind && action.stage <= Stage::kExecute)
         add_terms(statement, action, terms);
     }
     std::vector<std::string> conditions;
@@ -149,6 +198,7 @@ class SqlWriter {
                            ? as<action::Wait>(part.actions[0].deed)
                            : nullptr;
     if (leader.actions.size() != 1 || leader.rows == 0 || wait == nullptr || wait->times != 1 ||
+        stand_in_for(part.actions[0]) != StandIn::kSleep ||
         as<action::Parallel>(launch.deed)->times != 1) {
       refuse(leader, launch);
     }
@@ -160,24 +210,43 @@ class SqlWriter {
   }
 
   [[nodiscard]] uint32_t times_of(const action::Wait& wait) const {
-    return fills_ring_ && wait.times > 1 ? std::max(wait.times, kServerRingRecordsMin) : wait.times;
+    return options_.fills_ring && wait.times > 1 ? std::max(wait.times, kServerRingRecordsMin)
+                                                 : wait.times;
+  }
+
+  void add_parameters(const Statement& statement, const Action& action,
+                      std::vector<PlainParameter>& parameters) {
+    if (stand_in_for(action) == StandIn::kLongNotice) {
+      define(kNoticeDomain);
+      return parameters.push_back({"notice", kNoticeBytes});
+    }
+    std::vector<std::string> naps;
+    add_naps(statement, action, naps);
+    for (const std::string& nap : naps) parameters.push_back({"nap", nap});
   }
 
   void add_naps(const Statement& statement, const Action& action,
                 std::vector<std::string>& naps) const {
     constexpr uint32_t kNapsMax = 1000;
     const auto* wait = as<action::Wait>(action.deed);
-    // A rule treats these unlike any other wait, so no sleep can stand in for one.
-    if (wait != nullptr && wait->event >> 24 == WAITLAB_CLIENT_READ >> 24)
-      refuse(statement, action);
     const auto* failure = as<action::Fail>(action.deed);
-    if (wait != nullptr && wait->series.empty() && naps.size() + times_of(*wait) <= kNapsMax) {
+    if (stand_in_for(action) == StandIn::kSleep && naps.size() + times_of(*wait) <= kNapsMax) {
       naps.insert(naps.end(), times_of(*wait), seconds_text(wait->duration));
     } else if (failure != nullptr && failure->count == 0) {
       naps.emplace_back("-1");
     } else if (!is<action::Cpu>(action.deed)) {
       refuse(statement, action);
     }
+  }
+
+  std::string notice_term(Stage stage) {
+    if (stage == Stage::kParse) {
+      define(kNoticeDomain);
+      return absl::StrCat("'{", kNoticeBytes, "}'::notice[]");
+    }
+    if (stage == Stage::kPlan) define(kPlannerNotice);
+    return absl::StrCat(stage == Stage::kPlan ? "notice_in_planner" : "to_regtype", "(repeat('x', ",
+                        kNoticeBytes, "))");
   }
 
   // Expressions that do it as they are read, planned or evaluated.
@@ -188,9 +257,10 @@ class SqlWriter {
       terms.insert(terms.end(), times != nullptr ? *times : 1, runner_of(action) + "()");
       return;
     }
+    const std::optional<StandIn> stand_in = stand_in_for(action);
+    if (stand_in == StandIn::kLongNotice) return terms.push_back(notice_term(action.stage));
     const auto* wait = as<action::Wait>(action.deed);
-    if (action.stage == Stage::kExecute && wait != nullptr && wait->times > 1 &&
-        wait->series.empty()) {
+    if (action.stage == Stage::kExecute && stand_in == StandIn::kSleep && wait->times > 1) {
       terms.push_back(absl::StrCat("(SELECT count(pg_sleep(", seconds_text(wait->duration),
                                    ")) FROM generate_series(1, ", times_of(*wait), "))"));
       return;
@@ -226,13 +296,17 @@ class SqlWriter {
   // PL/pgSQL, short of its END. An assignment needs no executor, as a PERFORM would.
   std::string block_of(const Statement& statement, Stage stage) {
     std::string block = "DECLARE done text; BEGIN";
+    if (stage == Stage::kExecute) {
+      for (const std::string& term : terms_for_later(statement))
+        absl::StrAppend(&block, " done := ", term, ";");
+    }
     for (const Action& action : statement.actions) {
       if (action.stage != stage) continue;
       const auto* wait = as<action::Wait>(action.deed);
       std::vector<std::string> terms;
       if (is<action::Commit, action::Rollback>(action.deed)) {
         block += is<action::Commit>(action.deed) ? " COMMIT;" : " ROLLBACK;";
-      } else if (wait != nullptr && wait->times > 1 && wait->series.empty()) {
+      } else if (stand_in_for(action) == StandIn::kSleep && wait->times > 1) {
         absl::StrAppend(&block, " FOR i IN 1..", times_of(*wait), " LOOP done := pg_sleep(",
                         seconds_text(wait->duration), "); END LOOP;");
       } else {
@@ -253,15 +327,15 @@ class SqlWriter {
   }
 
   const Scenario& scenario_;
-  const bool fills_ring_;
+  const PlainSqlOptions options_;
   PlainSql result_;
   std::set<std::string> defined_;
 };
 
 }  // namespace
 
-PlainSql plain_sql_of(const Scenario& scenario, bool fills_ring) {
-  return SqlWriter(scenario, fills_ring).write();
+PlainSql plain_sql_of(const Scenario& scenario, PlainSqlOptions options) {
+  return SqlWriter(scenario, options).write();
 }
 
 // pg_sleep() counts whole milliseconds.

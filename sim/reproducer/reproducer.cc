@@ -1,19 +1,17 @@
 #include "sim/reproducer/reproducer.h"
 
 #include <absl/strings/str_cat.h>
-#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 
-#include <set>
-
 #include "sim/check/checker.h"
+#include "sim/reproducer/charges.h"
 #include "sim/reproducer/client_steps.h"
 #include "sim/reproducer/perl.h"
+#include "sim/reproducer/stand_ins.h"
 #include "sim/scenario/client_lines.h"
 #include "sim/scenario/print.h"
 #include "sim/search/mistakes.h"
-#include "sim/search/owner_names.h"
 
 namespace waitlab::sim {
 namespace {
@@ -26,6 +24,7 @@ struct Draft {
   std::string charges;
   std::string findings;  // Paragraphs for the account.
   bool fills_ring = false;
+  bool has_ballast = false;
 };
 
 std::string paragraph(std::string_view text, const std::string& indent = "") {
@@ -46,81 +45,37 @@ std::string perl_client_entry(const Actor& client, const std::vector<std::string
                       absl::StrJoin(steps, ",\n\t\t"), " ] },\n");
 }
 
-// The event that a real server shows for one of the model's; empty if it may show none.
-std::string real_event(const Scenario& scenario, const EventName& name) {
-  for (const Statement& statement : scenario.statements) {
-    for (const Action& action : statement.actions) {
-      const auto* wait = as<action::Wait>(action.deed);
-      if (wait != nullptr && scenario.events.label_of(wait->event) == name.label())
-        return "PgSleep";
-    }
-  }
-  return name.event == "ClientRead" || name.event == "WalWrite" || name.event == "relation"
-             ? name.event
-             : "";
-}
-
-// What the server's function calls an account, once query ids are turned into names.
-std::string account_name(const Judge& judge, const Charge& charge) {
-  const Scenario& scenario = judge.scenario();
-  if (charge.account.bucket != Bucket::kStatement)
-    return std::string(bucket_name(charge.account.bucket));
-  // A worker runs under its leader's query id.
-  const Cause& cause = *judge.cause(charge.backend, charge.row);
-  const Request* leader = cause.in_worker ? judge.requests().find(cause.label.owner) : nullptr;
-  for (uint32_t index = 0; index < scenario.statements.size(); ++index) {
-    const Statement& it = scenario.statements[index];
-    if (leader != nullptr ? leader->statement == index
-                          : charge.account.query_id == scenario.query_id_of(it))
-      return it.name;
-  }
-  return "";
-}
-
-// The rule's mistakes, each as a total that has more in it than the waits that belong there.
-std::string predicted_charges(const JudgedTrace& trace) {
-  struct Total {
-    int64_t right_ns = 0;
-    int64_t wrong_ns = 0;
-    std::set<std::string> owners;
-  };
-  const Judge& judge = trace.judge;
-  const OwnerNames names(judge);
-  std::map<std::array<std::string, 3>, Total> totals;
-  for (const Charge& charge : trace.reference.charges) {
-    const Row& wait = judge.trace().backends[charge.backend].rows[charge.row];
-    const Cause& cause = *judge.cause(charge.backend, charge.row);
-    const std::string event = real_event(judge.scenario(), judge.trace().names[wait.name]);
-    if (event.empty() || cause.exiting) continue;
-    const uint32_t slot = judge.recording().backends[charge.backend].slot;
-    Total& total = totals[{cause.in_worker ? "a worker" : judge.scenario().slot_name(slot),
-                           account_name(judge, charge), event}];
-    const bool is_mistaken =
-        charge.judgement == Judgement::kWrong || charge.judgement == Judgement::kUnknown;
-    (is_mistaken ? total.wrong_ns : total.right_ns) += wait.value;
-    if (is_mistaken)
-      total.owners.insert((cause.in_worker ? "its leader's " : "") +
-                          names.truth(judge.truth(charge.backend, charge.row)));
-  }
-  std::string charges;
-  for (const auto& [key, total] : totals) {
-    if (total.owners.empty()) continue;
-    // How long the WAL takes is the server's affair.
-    const int64_t over_ns = key[2] == "WalWrite" ? 0 : total.right_ns + total.wrong_ns / 2;
-    absl::StrAppendFormat(
-        &charges,
-        "\t{ process => %s, account => %s, event => %s,\n\t  over_ms => %d / 1e6, owner => %s },\n",
-        perl_text(key[0]), perl_text(key[1]), perl_text(key[2]), over_ns,
-        perl_text(absl::StrJoin(total.owners, " or ")));
-  }
-  return charges;
-}
-
 bool has_wrapped(const Judge& judge) {
   const auto first_seq = static_cast<int64_t>(judge.scenario().settings.first_position);
   return std::ranges::any_of(judge.trace().backends, [&](const BackendTrace& it) {
     return !it.rows.empty() && it.rows[0].seq != first_seq;
   });
+}
+
+// The mistakes are described as the scenario states them, and then what stands in for its waits.
+std::string findings_of(const Scenario& scenario, Host& model) {
+  const Run run = model.play(scenario, {});
+  Checker checker(scenario, model.features());
+  checker.finish(run.history);
+  const JudgedTrace& trace = checker.traces()[0];
+  std::string findings;
+  for (const Mistake& it : mistakes_of(trace.reference, trace, run.history))
+    findings += paragraph(it.summary);
+  if (findings.empty())
+    findings = paragraph("The rule should charge every wait to its true owner.");
+  findings += paragraph("The rule is pg_wait_event_trace_by_statement().");
+  for (const StandIn it : stand_ins_of(scenario)) findings += paragraph(explanation_of(it));
+  return findings;
+}
+
+std::string perl_statement_entry(const std::string& name, const PlainStatement& statement) {
+  const auto type_of = [](std::string* out, const PlainParameter& it) {
+    *out += perl_text(it.type);
+  };
+  return absl::StrCat("\t{ name => ", perl_text(name), ", types => [",
+                      absl::StrJoin(statement.parameters, ", ", type_of), "], ",
+                      statement.needs_warm_up ? "warm_up => 1, " : "", "sql => ",
+                      perl_text(statement.sql), " },\n");
 }
 
 Draft draft_stated(Scenario scenario, Host& model) {
@@ -129,27 +84,22 @@ Draft draft_stated(Scenario scenario, Host& model) {
   scenario.settings.spans_as_patch = 0;
   if (scenario.settings.capture != WAITLAB_TRACE)
     throw InputError("a reproducer traces from the start");
-  const Run run = model.play(scenario, {.keep_notes = true});
-  Checker checker(scenario, model.features());
+  Draft draft = {.findings = findings_of(scenario, model)};
+  const uint32_t ballast = add_ballast(scenario);
+  draft.has_ballast = ballast != kNobody;
+
+  const Scenario real = with_real_events(scenario);
+  const Run run = model.play(real, {.keep_notes = true});
+  Checker checker(real, model.features());
   checker.finish(run.history);
-  const JudgedTrace& trace = checker.traces()[0];
-  Draft draft = {.charges = predicted_charges(trace), .fills_ring = has_wrapped(trace.judge)};
-  const PlainSql sql = plain_sql_of(scenario, draft.fills_ring);
+  draft.charges = predicted_charges(checker.traces()[0]);
+  draft.fills_ring = has_wrapped(checker.traces()[0].judge);
+
+  const PlainSql sql = plain_sql_of(scenario, {.fills_ring = draft.fills_ring, .ballast = ballast});
   draft.schema = sql.schema;
-  for (const Mistake& it : mistakes_of(trace.reference, trace, run.history))
-    draft.findings += paragraph(it.summary);
-  if (draft.findings.empty())
-    draft.findings = paragraph("The rule should charge every wait to its true owner.");
-  draft.findings += paragraph(
-      "The rule is pg_wait_event_trace_by_statement(). On the server, each wait that a "
-      "statement states below is a pg_sleep(), and so shows as Timeout:PgSleep.");
-  for (size_t index = 0; index < sql.statements.size(); ++index) {
-    const PlainStatement& it = sql.statements[index];
-    absl::StrAppend(&draft.statements, "\t{ name => ", perl_text(scenario.statements[index].name),
-                    ", naps => [", absl::StrJoin(it.parameters, ", "), "], ",
-                    it.needs_warm_up ? "warm_up => 1, " : "", "sql => ", perl_text(it.sql),
-                    " },\n");
-  }
+  for (size_t index = 0; index < sql.statements.size(); ++index)
+    draft.statements +=
+        perl_statement_entry(scenario.statements[index].name, sql.statements[index]);
   const std::vector<Life> lives = run.history.lives();
   for (uint32_t slot = 0; slot < scenario.actors.size(); ++slot) {
     const Actor& client = scenario.actors[slot];
@@ -181,8 +131,9 @@ Draft draft_client(Scenario scenario, Host& model) {
                                       : draft_stated(std::move(scenario), model);
 }
 
-std::string conf_lines(const Scenario& scenario) {
-  std::string lines;
+std::string conf_lines(const Scenario& scenario, const Draft& draft) {
+  std::string lines =
+      draft.has_ballast ? absl::StrCat("wal_buffers = ", kSmallWalBuffers, "\n") : "";
   for (const std::string& setting : scenario.server_settings) {
     const size_t equals = setting.find('=');
     absl::StrAppend(&lines, setting.substr(0, equals), " = '",
@@ -206,7 +157,7 @@ std::string instructions(const Scenario& scenario, const Draft& draft,
   std::string text = paragraph("To see it, start a throwaway server with:");
   text += indented(absl::StrCat("shared_preload_libraries = '", extension, "'\n",
                                 draft.fills_ring ? extension + ".trace_ring_size = 8kB\n" : "",
-                                conf_lines(scenario)));
+                                conf_lines(scenario, draft)));
   text += paragraph("Then, as a superuser who needs no password, in an empty database:");
   text += indented(
       absl::StrCat("psql -c 'CREATE EXTENSION ", extension, "' -f schema.sql\nperl client.pl"));
@@ -254,11 +205,12 @@ std::map<std::string, std::string> make_reproducer(Scenario scenario, Host& mode
         ");\n\n# To await is to read replies of these types.\nmy @clients = (\n", draft->clients,
         ");\n\n# A total over over_ms holds a wait that is not its account's.\nmy @charges = (\n",
         draft->charges, ");\nmy @checks = (", checks, ");\nmy $ring_size = '",
-        draft->fills_ring ? "8kB" : "", "';\n"));
+        draft->fills_ring ? "8kB" : "", "';\nmy $wal_buffers = '",
+        draft->has_ballast ? kSmallWalBuffers : "", "';\n"));
   }
   if (draft && options.has_tap_test) {
     files["t/001_reproducer.pl"] =
-        perl_tap_test(options.extension, conf_lines(scenario), draft->fills_ring);
+        perl_tap_test(options.extension, conf_lines(scenario, *draft), draft->fills_ring);
   }
   account.pop_back();
   files["README.txt"] = account;

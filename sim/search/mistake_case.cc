@@ -34,7 +34,8 @@ void look_at_last_marker(const Judge& judge, const History& history, const Charg
   size_t after = charge.row;
   while (after != 0 && !is_reference_marker(rows[after - 1].kind)) --after;
   if (after == 0) return;
-  it.follows_nested_marker = rows[after - 1].depth != 0;
+  if (rows[after - 1].depth != 0)
+    it.nested_marker_phase = judge.cause(charge.backend, after - 1)->label.phase;
   it.follows_unmarked_error =
       !is_fence_row(rows[after - 1]) && is_in_failed_transaction(history, slot, *it.wait) &&
       !is_in_failed_transaction(history, slot, *judge.cause(charge.backend, after - 1));
@@ -82,7 +83,11 @@ constexpr CataloguedKind kCatalogue[] = {
        return is_idle(it) && it.marker_before == RecordKind::kExecStart;
      }},
     {"pause-after-planning", "",
-     [](const MistakeCase& it) { return is_idle(it) && it.follows_nested_marker; }},
+     [](const MistakeCase& it) { return is_idle(it) && it.nested_marker_phase == Phase::kBind; }},
+    {"pause-after-function", "",
+     [](const MistakeCase& it) {
+       return is_idle(it) && it.nested_marker_phase == Phase::kExecute;
+     }},
     {nullptr, "", [](const MistakeCase& it) { return it.owner == nullptr; }},
     {"client-wait-before-marker", "",
      [](const MistakeCase& it) { return it.is_client_wait && it.bucket == Bucket::kIdle; }},
@@ -148,16 +153,27 @@ MistakeCase examine(const Judge& judge, const History& history, const Charge& ch
   const std::vector<Row>& rows = judge.trace().backends[charge.backend].rows;
   it.duration_ns = rows[charge.row].value;
   it.is_client_wait = judge.trace().names[rows[charge.row].name].is_client_wait;
+  const auto is_false_idle = [&](size_t row) {
+    const Owner owner = judge.cause(charge.backend, row)->label.owner;
+    return rows[row].kind >= RecordKind::kIdle && owner != kIdle && owner != kIdleInTransaction;
+  };
+  bool has_false_idle_after = false;
   for (size_t row = 0; row < charge.row; ++row) {
     if (is_reference_marker(rows[row].kind) && rows[row].depth == 0)
       it.marker_before = rows[row].kind;
-    if (is_fence_row(rows[row])) it.fence_before = rows[row].kind;
+    if (is_fence_row(rows[row])) {
+      it.fence_before = rows[row].kind;
+      it.is_beside_false_idle = is_false_idle(row);
+    }
     it.owner_has_marker |=
         starts_statement(rows[row]) && judge.truth(charge.backend, row).owner == it.truth.owner;
   }
   for (size_t row = rows.size() - 1; row > charge.row; --row) {
-    if (is_fence_row(rows[row])) it.fence_after = rows[row].kind;
+    if (!is_fence_row(rows[row])) continue;
+    it.fence_after = rows[row].kind;
+    has_false_idle_after = is_false_idle(row);
   }
+  it.is_beside_false_idle |= has_false_idle_after;
   look_at_last_marker(judge, history, charge, it);
   return it;
 }
@@ -169,7 +185,7 @@ const CataloguedKind* catalogued_kind(const MistakeCase& it) {
   return nullptr;
 }
 
-bool is_typical(const MistakeCase& it, std::string_view known) {
+bool is_typical(const MistakeCase& it, std::string_view name, std::string_view known) {
   const Phase phase = it.truth.phase;
   if (it.truth.activity == Activity::kAbort || it.duration_ns == 0) return false;
   // The Parse that takes the blame was sent ahead of the Bind, and not after it.
@@ -178,6 +194,8 @@ bool is_typical(const MistakeCase& it, std::string_view known) {
     return !it.is_client_wait && phase >= Phase::kExecute &&
            (phase == Phase::kExecute || known == "A8");
   }
+  if (name == "client-wait-before-marker") return phase <= Phase::kBind && !it.owner_has_marker;
+  if (name == "bind-apart-from-execute") return it.charged_ahead;
   if (known == "A7") return it.opened_in != nullptr && it.opened_in->is_execution;
   if (it.truth.activity == Activity::kPortalCleanup) return it.owner->is_execution;
   return it.owner == nullptr || it.owner->is_execution || phase == Phase::kParse ||

@@ -21,10 +21,13 @@ struct MistakeCase {
   int64_t duration_ns = 0;
   RecordKind fence_before = RecordKind::kWait;
   RecordKind fence_after = RecordKind::kWait;
-  bool owner_has_marker = false;  // Its owner had written a start marker by then.
-  bool follows_nested_marker = false;
+  bool owner_has_marker = false;             // Its owner had written a start marker by then.
+  Phase nested_marker_phase = Phase::kNone;  // In which the last marker came, if that is nested.
   // Its transaction has failed since the last marker, and no TxnAbort has said so.
   bool follows_unmarked_error = false;
+  // A fence next to it is an idle marker of a busy backend. That takes a stated ClientRead, for a
+  // server reads in the middle of its work only in a COPY, where it writes no such marker.
+  bool is_beside_false_idle = false;
   // Not before a session's first parse analysis, nor as it exits.
   bool is_recorded_by_patch = true;
 };
@@ -41,6 +44,6 @@ struct CataloguedKind {
 const CataloguedKind* catalogued_kind(const MistakeCase& it);
 
 // Whether the case shows its cause in the form that a person would expect to be shown.
-bool is_typical(const MistakeCase& it, std::string_view known);
+bool is_typical(const MistakeCase& it, std::string_view name, std::string_view known);
 
 }  // namespace waitlab::sim

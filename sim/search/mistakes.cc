@@ -82,7 +82,7 @@ std::vector<Mistake> mistakes_of(const Scorecard& card, const JudgedTrace& trace
     const MistakeCase it = examine(judge, history, charge);
     const bool is_inherited = is_reference_rules_too(charge, trace.reference);
     // The reference rule is the patch's, which never meets such a wait.
-    if (is_inherited && !it.is_recorded_by_patch) continue;
+    if (is_inherited && (!it.is_recorded_by_patch || it.is_beside_false_idle)) continue;
 
     Mistake found;
     if (const CataloguedKind* kind = is_inherited ? catalogued_kind(it) : nullptr) {
@@ -90,7 +90,7 @@ std::vector<Mistake> mistakes_of(const Scorecard& card, const JudgedTrace& trace
     } else {
       found.name.append(situation_of(it)).append("-to-").append(answer_of(judge, it));
     }
-    found.is_typical = is_typical(it, found.known);
+    found.is_typical = is_typical(it, found.name, found.known);
     const auto same = std::ranges::find(mistakes, found.name, &Mistake::name);
     if (same != mistakes.end() && (same->is_typical || !found.is_typical)) continue;
     found.summary = describe(judge, charge, it);

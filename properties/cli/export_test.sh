@@ -12,9 +12,24 @@ expect_refusal "must be a new or empty folder" \
   waitlab export "$corpus/ambiguities/a04-pipelined-parse.scn" --out a04
 
 echo "what SQL cannot do is refused, and nothing is written"
-expect_refusal "cannot do 'after-commit IO:DataFileTruncate 3ms' of the statement 'first'" \
-  waitlab export "$corpus/ambiguities/a02-cleanup-after-commit.scn" --out a02
-[[ ! -e a02 ]] || fail "it left a folder"
+refuse() {
+  printf '%s\n' "${@:2}" >refused.scn
+  expect_refusal "$1" waitlab export refused.scn --out refused
+  [[ ! -e refused ]] || fail "it left a folder"
+}
+refuse "cannot do 'start IO:DataFileRead 3ms' of the statement 'first'" \
+  'statement first select' '  start IO:DataFileRead 3ms' 'client app' '  query first'
+refuse "cannot do 'cleanup Client:ClientWrite 3ms'" \
+  'statement first select' '  cleanup Client:ClientWrite 3ms' 'client app' '  query first'
+refuse "only if a Query runs it" \
+  'statement first update' '  abort IO:WalWrite 3ms' 'client app' '  parse first'
+refuse "cannot do 'catch-up" 'statement load copy' 'client app' '  query load' '  catch-up'
+
+echo "the account says what stands in for a wait, and what the server needs for that"
+expect_status 0 waitlab export "$corpus/ambiguities/broken-copy.scn" --out copy --tap
+expect_text copy/README.txt "shows as IO:WalWrite"
+expect_text copy/README.txt "wal_buffers = 32kB"
+expect_text copy/t/001_reproducer.pl "wal_buffers = 32kB"
 
 echo "a name stays text"
 name="x';DROP\$q\$\\"

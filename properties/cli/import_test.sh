@@ -27,6 +27,17 @@ for name in checkout pipeline tpcb-prepared patch-{exit-cleanup,first-statement-
 done
 (($(grep -vc '^  series' checkout.scn) < 400)) || fail "23,859 records are not folded"
 
+echo "waits with no marker of their own keep their place, also beside a statement with no query id"
+printf '%s\n' 'query-ids off' 'statement a select' '  bind Lock:relation 1ms' \
+  'statement b select' '  commit IO:WalSync 2ms' 'statement c update' '  bind Lock:tuple 3ms' \
+  'client app' '  parse a a' '  parse c c' '  sync' '  pause 1ms' '  function-call b' '  pause 1ms' \
+  '  bind a' '  execute' '  pause 1ms' '  sync' '  pause 1ms' '  bind c' '  pause 1ms' '  execute' \
+  '  sync' >unmarked.scn
+waitlab run unmarked.scn --trace own.csv >/dev/null
+grep -Ev 'Complete|MessageEnd|SessionEnd' own.csv | cut -d, -f1-8 >unmarked.csv
+expect_status 0 waitlab import unmarked.csv --check
+expect_text out "The trace shows no messages."
+
 echo "a search can add a reader and faults"
 printf '%s\n' 'faults signal stall' 'process reader' '  poll pid868' '  sleep 1ms' '  poll pid868' >>patch-tour.scn
 expect_status 0 waitlab explore patch-tour.scn --seeds 1..10 --jobs 1

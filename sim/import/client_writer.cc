@@ -39,7 +39,8 @@ class ClientWriter {
     absl::btree_set<uint32_t> parsed;
     for (const Scene& scene : scenes_) {
       if (scene.kind == Kind::kParse) parsed.insert(statement_of(scene.occurrence));
-      if (scene.kind != Kind::kBind || occurrence(scene.occurrence).has_own_parse) continue;
+      if (scene.kind != Kind::kBind && scene.kind != Kind::kDescribe) continue;
+      if (occurrence(scene.occurrence).has_own_parse) continue;
       const uint32_t statement = statement_of(scene.occurrence);
       reused_.insert(statement);
       if (!parsed.insert(statement).second) continue;
@@ -63,10 +64,14 @@ class ClientWriter {
         return send(message::Query{{static_cast<uint32_t>(StatementKind::kEmpty)}});
       case Kind::kParse: return parse(index);
       case Kind::kBind: return bind(index);
+      case Kind::kDescribe:
+        visit(index, Stage::kBind);
+        return send(message::DescribeStatement{repertoire_.name_of(statement_of(index))});
       case Kind::kExecute: return execute(index);
       case Kind::kSync: return send(message::Sync{});
       case Kind::kFunctionCall:
         involved_.insert(statement_of(index));
+        visit(index, Stage::kBind);
         return send(message::FunctionCall{index_in_scenario(index)});
       case Kind::kCopyData:
         visit(index, Stage::kSend, ++batch_counts_[index]);

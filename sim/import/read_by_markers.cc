@@ -92,6 +92,13 @@ class MarkerReader {
     if (newest_ == kNobody && !out_.open_portals.empty())
       out_.execute(newest_ = out_.open_portals.back());
     if (newest_ != kNobody) return out_.give_held(newest_, Stage::kExecute);
+    // Outside a transaction a catch-up would commit one of its own, and so take these from the
+    // statement that comes next.
+    const Row* after = out_.held.back() + 1;
+    if (!out_.is_in_transaction() && after != out_.rows.data() + out_.rows.size() &&
+        out_.is_pause(*after)) {
+      return out_.describe_with_held();
+    }
     for (const Row* wait : std::exchange(out_.held, {})) out_.add_interrupt(*wait);
   }
 

@@ -39,6 +39,7 @@ struct Scene {
     kEmptyQuery,
     kParse,
     kBind,
+    kDescribe,  // Of a statement.
     kExecute,
     kSync,
     kFunctionCall,

@@ -111,6 +111,13 @@ void StoryWriter::add_interrupt(const Row& wait) {
   story.scenes.push_back({Scene::Kind::kInterrupt, kNobody, wait.name, wait.value});
 }
 
+void StoryWriter::describe_with_held() {
+  assumptions.insert("A wait between two pauses, outside a transaction, is a Describe's.");
+  const uint32_t described = add_occurrence(0);
+  give_held(described, Stage::kBind);
+  add_scene(Scene::Kind::kDescribe, described);
+}
+
 void StoryWriter::parse(uint32_t occurrence) {
   (*this)[occurrence].has_own_parse = true;
   last_touched_ = occurrence;
@@ -329,7 +336,7 @@ void StoryWriter::write_block(std::span<const Scene> scenes) {
 void StoryWriter::write_implicit(std::span<const Scene> scenes, Ending ending) {
   using enum Scene::Kind;
   const auto is_between = [](const Scene& it) {
-    return it.kind == kPause || it.kind == kInterrupt;
+    return it.kind == kPause || it.kind == kInterrupt || it.kind == kDescribe;
   };
   const auto first = std::ranges::find_if_not(scenes, is_between);
   story.scenes.insert(story.scenes.end(), scenes.begin(), first);

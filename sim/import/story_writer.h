@@ -37,6 +37,8 @@ class StoryWriter {
   void add_scene(Scene::Kind kind, uint32_t occurrence = kNobody);
   void add_pause(const Row& wait);
   void add_interrupt(const Row& wait);
+  // Gives the held waits to a message that writes no marker, and ends no transaction.
+  void describe_with_held();
   void parse(uint32_t occurrence);
   // Called before anything that would replace the unnamed portal.
   void name_open_portals();
@@ -53,6 +55,7 @@ class StoryWriter {
   // Who pays for the end of the transaction; kNobody if it has no statement.
   [[nodiscard]] uint32_t payer() const;
   [[nodiscard]] uint32_t last_that_can_defer() const;
+  [[nodiscard]] bool is_in_transaction() const { return payer() != kNobody || owes_rollback_; }
   void end_transaction(Ending ending);
 
   Story story;

@@ -87,6 +87,9 @@ Draft draft_stated(Scenario scenario, Host& model) {
   Draft draft = {.findings = findings_of(scenario, model)};
   const uint32_t ballast = add_ballast(scenario);
   draft.has_ballast = ballast != kNobody;
+  // Otherwise the client could be gone before its backend came to the last read.
+  for (Actor& client : scenario.actors)
+    client.client_steps.emplace_back(client::Pause{Duration::of(10'000'000)});
 
   const Scenario real = with_real_events(scenario);
   const Run run = model.play(real, {.keep_notes = true});

@@ -48,6 +48,12 @@ std::span<const Setting> settings() {
   return kSettings;
 }
 
+Words fault_names() {
+  Words names;
+  for (const FaultKind& fault : kFaults) names.push_back(fault.name);
+  return names;
+}
+
 Words split(std::string_view text, std::string_view separators) {
   Words words;
   for (const absl::string_view word :

@@ -151,6 +151,8 @@ std::span<const Setting> settings();
 
 using Words = std::vector<std::string_view>;
 
+Words fault_names();
+
 // Without empty pieces.
 Words split(std::string_view text, std::string_view separators);
 

@@ -237,4 +237,18 @@ Duration read_duration(std::string_view word) {
   return duration;
 }
 
+std::string read_text(const Words& words, std::string_view form) {
+  need_word_count(words, 2, form);
+  return std::string(words[1]);
+}
+
+void need_word_count(const Words& words, size_t count, std::string_view form) {
+  if (words.size() != count) throw InputError("the form is: " + std::string(form));
+}
+
+void need_workload(const Scenario& scenario, std::string_view word) {
+  if (scenario.is_workload()) return;
+  throw InputError(in_quotes(word) + " is for a workload, whose first line is: run-for DURATION");
+}
+
 }  // namespace waitlab::sim

@@ -33,5 +33,10 @@ uint32_t read_choice(std::string_view word, std::span<const std::string_view> ch
 uint32_t read_name(std::string_view word, const NameIndex& names, std::string_view what);
 uint64_t read_number(std::string_view word, uint64_t min, uint64_t max);
 Duration read_duration(std::string_view word);
+// The free text of a line that has nothing else.
+std::string read_text(const Words& words, std::string_view form);
+
+void need_word_count(const Words& words, size_t count, std::string_view form);
+void need_workload(const Scenario& scenario, std::string_view word);
 
 }  // namespace waitlab::sim

@@ -69,6 +69,22 @@ TEST(ScenarioErrors, LimitsAreStated) {
   EXPECT_EQ(refusal_of(crowded), "f.scn:201: over the limit of 200 clients and processes");
 }
 
+TEST(ScenarioForms, EvenlySpacedDeparturesShareALine) {
+  const std::string head = "process a\n\nprocess b\n\nschedule\n";
+  const std::string tail = "  resume a at 40 for b\n  stale b at 2 by 1\n  stale b at 4 by 1\n";
+  const Scenario spelt_out = parse_scenario(
+      head + "resume a at 4 for b\nresume a at 14 for b\nresume a at 24 for b\n" + tail, "f.scn");
+  const std::string folded = head + "  resume a at 4..24 every 10 for b\n" + tail;
+  EXPECT_EQ(print_scenario(spelt_out), folded);
+  EXPECT_TRUE(parse_scenario(folded, "f.scn") == spelt_out);
+
+  EXPECT_EQ(refusal_of(head + "kill a at 4..25 every 10"), "f.scn:6: steps of 10 from 4 miss 25");
+  EXPECT_EQ(refusal_of(head + "kill a at 4..24"),
+            "f.scn:6: several steps are written FIRST..LAST every N");
+  EXPECT_EQ(refusal_of(head + "kill a at 0..4294967295 every 1"),
+            "f.scn:6: the schedule is over the limit of 100,000 departures");
+}
+
 TEST(ScenarioForms, BomLineEndsTabsCaseAndIndentationDoNotMatter) {
   const Scenario clean = parse_scenario(
       "statement s select\n  execute IO:DataFileRead 1500us\nclient c\n  parse s\n  bind as x\n",

@@ -93,7 +93,7 @@ class ScenarioParser {
       throw InputError("unknown word " + in_quotes(line.words[0]) + misplaced(first, expected));
     }
     if (section_ == Section::kSchedule)
-      return scenario_.schedule.push_back(read_deviation(line.words, actors_));
+      return read_schedule_line(line.words, actors_, scenario_.schedule);
     if (section_ == Section::kSetup)
       return scenario_.setup.push_back(read_text(line.words, "sql TEXT"));
     if (section_ == Section::kStatement) return statements_.add(read_action(line.words, names()));

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "hooks/trace/duration.h"
+#include "sim/scenario/schedule_lines.h"
 #include "sim/scenario/workload.h"
 
 namespace waitlab::sim {
@@ -116,18 +117,7 @@ std::string print_settings(const Scenario& scenario, const Settings& defaults) {
 }
 
 std::string print_schedule(const Scenario& scenario) {
-  if (scenario.schedule.empty()) return "";
-  std::string text = "schedule\n";
-  for (const Deviation& line : scenario.schedule) {
-    text.append("  ").append(line.decision == Decision::kFault
-                                 ? kFaults.at(line.value).name
-                                 : kDecisionNames.at(static_cast<size_t>(line.decision)));
-    text += ' ' + scenario.slot_name(line.thread) + " at " + std::to_string(line.step);
-    if (line.decision <= Decision::kResume) text += " for " + scenario.slot_name(line.value);
-    if (line.decision == Decision::kStale) text += " by " + std::to_string(line.value);
-    text += '\n';
-  }
-  return text;
+  return scenario.schedule.empty() ? "" : "schedule\n" + print_schedule_lines(scenario);
 }
 
 void add_paragraph(std::string& text, const std::string& paragraph) {

@@ -420,6 +420,19 @@ class Failure(PageTest):
             browser.click("#steps button", index)
             self.assertEqual(browser.text("#steps .chosen"), " ".join(store.split()))
 
+    def test_a_violated_proof_has_the_same_page(self) -> None:
+        scenario = scratch / "lap.scn"
+        text = (ROOT / "corpus/proofs/ring.scn").read_text()
+        scenario.write_text(text.replace("ring 4", "ring 1").replace("times 6", "times 2"))
+        browser.open(page("proof", "prove", scenario, *self.unfenced, "--out", scratch / "proof",
+                          status=1)[0])
+        self.assertIn("FAILED record", browser.text("#failures"))
+        self.assertLessEqual({"writer", "reader"}, set(browser.rows("#steps")[0]))
+        self.assertIn("unfenced.c:", browser.text("#steps"))
+        arrow_count = browser.value("document.querySelectorAll('#steps .arrow').length")
+        self.assertEqual(arrow_count, browser.text("#steps").count("STALE"))
+        self.assertGreater(arrow_count, 0)
+
     def test_a_failure_that_needs_no_schedule_has_its_steps_too(self) -> None:
         subject = self.subject("backwards", "end_ns - self->start_ns : 0", "1 : 0")
         browser.open(page("plain", "run", "corpus/search/ring.scn", *subject, status=1)[0])

@@ -63,7 +63,7 @@ ExitStatus conform(const ConformFlags& flags) try {
   const auto on_result = [&](const sim::Conformance& result) {
     found.results.push_back(result);
     const bool is_fine =
-        result.status == ConformStatus::kMatched && report::wrong_wait_count(result.exact) == 0;
+        result.status != ConformStatus::kMismatched && report::wrong_wait_count(result.exact) == 0;
     if (flags.format != "text" || (result.is_generated && is_fine)) return;
     clear_progress();
     report::print_text(result, std::cout);

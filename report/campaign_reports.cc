@@ -4,6 +4,8 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
+#include <map>
+
 #include "report/json.h"
 #include "report/text.h"
 #include "sim/scenario/print.h"
@@ -46,6 +48,17 @@ size_t slowed_count(const ConformReport& report) {
   return std::ranges::count_if(report.results, [](const ConformResult& it) {
     return it.status == Status::kMatched && it.attempt_count > 1;
   });
+}
+
+// The most common first.
+std::vector<std::pair<std::string, size_t>> skips_by_reason(const ConformReport& report) {
+  std::map<std::string, size_t> counts;
+  for (const ConformResult& it : report.results) {
+    if (it.status == Status::kSkipped) ++counts[it.detail];
+  }
+  std::vector<std::pair<std::string, size_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& it) { return it.second; });
+  return sorted;
 }
 
 Json result_json(const ConformResult& it) {
@@ -250,6 +263,9 @@ void print_text(const ConformReport& report, std::ostream& out) {
   if (slowed_count(report) != 0) out << " (" << slowed_count(report) << " only in slow motion)";
   out << ", " << report.count(Status::kMismatched) << " mismatched, "
       << report.count(Status::kSkipped) << " skipped.\n";
+  for (const auto& [reason, count] : skips_by_reason(report)) {
+    out << absl::StreamFormat("%6d skipped: %s\n", count, printable(reason));
+  }
   if (matched_count == 0) return;
   out << "The exact rule is wrong about " << count_of(report.exact_wrong_count(), "wait") << ".\n";
 }

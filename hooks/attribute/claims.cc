@@ -83,7 +83,8 @@ void Claims::scan_boundary(const Row& row) {
     of_row = {message_of(row)};
     // A Bind that fails executes nothing, but its error says which statement it was for.
     if (row.link == row.seq && row.value != 0) claims_[of_row.claim].query_id = row.value;
-  } else {
+  } else if (row.kind != RecordKind::kParseComplete) {
+    // A Parse that the recorder could not list has no owner, but is known to have run no portal.
     note_unknown_message();
   }
   add_to(claims_[of_row.claim].share, row, of_row.phase);

@@ -39,4 +39,10 @@ int64_t utility_query_id(const PlannedStmt& statement, [[maybe_unused]] const ch
   return 0;
 }
 
+int64_t query_id_of_held_cursor() {
+  const PortalData* portal = ActivePortal;
+  if (portal == nullptr || portal->strategy != PORTAL_ONE_SELECT || portal->stmts == NIL) return 0;
+  return static_cast<int64_t>(linitial_node(PlannedStmt, portal->stmts)->queryId);
+}
+
 }  // namespace waitlab::postgres

@@ -13,5 +13,7 @@ int64_t utility_query_id(const PlannedStmt& statement, const char* text);
 
 // The id of the prepared statement that is being bound, or 0 during any other message.
 int64_t query_id_of_bind();
+// For a row that is sent outside any executor: its query's id if a held cursor sends it, or else 0.
+int64_t query_id_of_held_cursor();
 
 }  // namespace waitlab::postgres

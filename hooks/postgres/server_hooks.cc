@@ -15,6 +15,7 @@ struct NextHooks {
   ExecutorFinish_hook_type executor_finish;
   ExecutorEnd_hook_type executor_end;
   ProcessUtility_hook_type utility;
+  emit_log_hook_type log;
   const PQcommMethods* transport;
 };
 
@@ -188,7 +189,9 @@ void on_statement_freed(void* address) {
     if (this_process.is_tracing()) {
       this_process.on_reply({.kind = WAITLAB_REPLY,
                              .reply = type,
-                             .query_id = type == 'E' ? query_id_of_bind() : 0,
+                             .query_id = type == 'E'   ? query_id_of_bind()
+                                         : type == 'D' ? query_id_of_held_cursor()
+                                                       : 0,
                              .address = type == '1' ? watch_parsed_statement() : 0});
     }
     if (am_walsender) on_replication_reply(type);
@@ -201,6 +204,16 @@ void on_statement_freed(void* address) {
     }
   }
   return next_hooks.transport->putmessage(type, body, size);
+}
+
+// A client that is gone is not sent the error that ends its session. By the time of the exit
+// callbacks, nothing shows any more which message that cut short.
+[[gnu::cold]] void on_log(ErrorData* error) {
+  if (error->elevel == FATAL && !error->output_to_client && !proc_exit_inprogress &&
+      this_process.is_tracing() && this_process.is_serving()) {
+    this_process.on_reply({.kind = WAITLAB_REPLY, .reply = 'E', .query_id = query_id_of_bind()});
+  }
+  if (next_hooks.log != nullptr) next_hooks.log(error);
 }
 
 template <typename Hook>
@@ -218,6 +231,7 @@ void install_server_hooks() {
                 .executor_finish = or_else(ExecutorFinish_hook, standard_ExecutorFinish),
                 .executor_end = or_else(ExecutorEnd_hook, standard_ExecutorEnd),
                 .utility = or_else(ProcessUtility_hook, standard_ProcessUtility),
+                .log = emit_log_hook,
                 .transport = PqCommMethods};
   // Each template takes the rest of its parameters from this version's type for the hook.
   post_parse_analyze_hook = on_analyzed;
@@ -227,6 +241,7 @@ void install_server_hooks() {
   ExecutorFinish_hook = on_executor<WAITLAB_EXECUTOR_FINISH, &NextHooks::executor_finish>;
   ExecutorEnd_hook = on_executor<WAITLAB_EXECUTOR_END, &NextHooks::executor_end>;
   ProcessUtility_hook = on_utility;
+  emit_log_hook = on_log;
   RegisterXactCallback(on_transaction_event, nullptr);
 
   watched_transport = *PqCommMethods;

@@ -98,7 +98,6 @@ void ServerProcess::exit() {
 // ---- Signals ----
 
 void ServerProcess::on_reply(const waitlab_signal& reply) {
-  if (reply.reply == 'E' || reply.reply == 'Z') has_sent_error_ = reply.reply == 'E';
   observe(reply);
   if (following_.is_recorded) notes_.on_reply(reply.reply, reply.query_id);
 }
@@ -185,10 +184,6 @@ void ServerProcess::on_transaction_end(waitlab_signal_kind kind, bool is_inside_
 [[gnu::noinline, gnu::cold]] void ServerProcess::notice_exit() {
   // A client that hangs up leaves the server in the middle of a read.
   state_.reading = false;
-  // Nor is it sent the error that cuts its message short.
-  if (state_.query_string != 0 && !has_sent_error_) {
-    recorder_->observe({.kind = WAITLAB_REPLY, .reply = 'E'});
-  }
   recorder_->end_session();
   state_.exiting = true;
 }

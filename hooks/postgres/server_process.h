@@ -27,6 +27,7 @@ class ServerProcess {
   [[nodiscard]] record::Recorder* recorder() const { return recorder_; }
   [[nodiscard]] bool is_off() const { return level_ == WAITLAB_OFF; }
   [[nodiscard]] bool is_tracing() const { return level_ == WAITLAB_TRACE; }
+  [[nodiscard]] bool is_serving() const { return state_.serving; }
   // Null unless this process is being recorded.
   NoteTaker* notes() { return following_.is_recorded ? &notes_ : nullptr; }
 
@@ -94,7 +95,6 @@ class ServerProcess {
   bool in_call_ = false;
   bool wait_continues_ = false;
   bool has_pending_io_ = false;
-  bool has_sent_error_ = false;  // Since the last ReadyForQuery.
   bool worker_began_ = false;
   uint64_t lock_wait_start_ = 0;
   uint32_t unused_word_ = 0;  // For the recorder to publish its waits in.

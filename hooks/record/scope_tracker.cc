@@ -207,7 +207,10 @@ std::optional<Boundary> ScopeTracker::on_reply(const waitlab_signal& signal, int
     case 'n':
     case 'V':
     case '3': boundary = end_message({Scope::kMessage, position}); break;
-    default: notice_bound_portal(); return boundary;
+    default:
+      notice_bound_portal();
+      if (signal.query_id != 0 && running_) running_->query_id = signal.query_id;
+      return boundary;
   }
   if (signal.reply == 'Z') error_position_ = kNoLink;
   begin_next_message();

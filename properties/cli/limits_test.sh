@@ -40,9 +40,6 @@ scenario 'statement s select as a'
 refused "it.scn:1: only the statements of savepoints"
 
 echo "what the model cannot play truly is refused"
-scenario 'statement u update on t' 'statement p prepare-transaction' 'client c' '  query begin u p'
-refused "cannot prepare a transaction that has locked"
-scenario 'statement l listen' 'statement n notify' 'client a' '  query l' 'client b' '  query n'
-refused "a NOTIFY cannot reach another client"
-scenario 'statement s select' 'statement d declare-hold of s' 'client c' '  query d' '  execute s'
-refused "cannot Execute a cursor that is held"
+scenario 'statement u lock on t' 'statement p prepare-transaction' 'client c' '  query begin u p' \
+  '  query begin u'
+refused "a prepared transaction that nobody is left to finish"

@@ -80,7 +80,7 @@ class Comparer {
   [[nodiscard]] std::optional<std::string> derived_name(const EventName& name) const {
     const std::string label = lower_case(name.label());
     if (name.is_client_wait || label == "lock:relation" || label == "lock:transactionid" ||
-        label == "lock:tuple") {
+        label == "lock:tuple" || label == "lock:frozenid") {
       return name.label();
     }
     for (const char* wal : {"IO:WalWrite", "IO:WalSync"}) {
@@ -128,7 +128,8 @@ class Comparer {
     const Performance::Client& played = input_.performance.clients[client];
     std::vector<std::string> replies;
     for (const Note& note : life.notes) {
-      if (note.kind != Note::Kind::kMessage && note.text[0] == '<') replies.push_back(note.text);
+      const bool is_reply = note.kind != Note::Kind::kMessage && note.text[0] == '<';
+      if (is_reply && !note.text.ends_with('!')) replies.push_back(note.text);
     }
     replies.erase(replies.begin());  // The ReadyForQuery of the start-up.
     expect_equal("replies to " + name, replies, played.replies);

@@ -26,9 +26,12 @@ class Conformer {
     checker.keeps_trace = true;
     checker.finish(model.run.history);
     const live::Staging staging = player_.stage(model);
+    const Performance performance = player_.play(staging);
+    if (!performance.failure.empty())
+      return {kMismatched, "the server fails: " + performance.failure + '\n', 1};
     const Comparison comparison =
         compare_with_model({model.scenario, model, checker.traces()[0].judge, *staging.program,
-                            player_.play(staging), scenario.settings.ring_records});
+                            performance, scenario.settings.ring_records});
     return {comparison.difference.empty() ? kMatched : kMismatched, comparison.difference, 1,
             comparison.reference, comparison.exact};
   } catch (const OverLimit& limit) {

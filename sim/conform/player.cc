@@ -71,8 +71,7 @@ Performance Player::play(const live::Staging& staging) {
   Plan plain;
   const live::Playback playback = rig_.play(preparation_, script, {}, plain);
   for (const live::LoggedEntry& entry : playback.entries) {
-    if (entry.kind == live::EntryKind::kFinding)
-      throw InputError("the server fails: " + std::string(entry.text));
+    if (entry.kind == live::EntryKind::kFinding) return {.failure = std::string(entry.text)};
   }
 
   Performance performance;

@@ -12,11 +12,12 @@ struct Performance {
     std::vector<std::string> replies;  // In the notation of docs/server.md.
   };
 
+  std::string failure;  // Such as a crash. Then there is nothing else.
   std::vector<Client> clients;
   Trace trace;  // Of those clients' backends and their workers, as pg_waitlab exported it.
 };
 
-// It may be used on both sides of a fork. Failures are InputErrors.
+// It may be used on both sides of a fork. Failures of its own are InputErrors.
 class Player {
  public:
   explicit Player(const live::PgConfig& server);

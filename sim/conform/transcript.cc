@@ -13,7 +13,8 @@ bool awaits_a_boundary(Scope scope) {
 // deadlock_timeout, where pg_waitlab joins the two.
 bool may_be_split(std::string_view line) {
   return line.starts_with("Client:") || line.starts_with("Lock:relation ") ||
-         line.starts_with("Lock:transactionid ") || line.starts_with("Lock:tuple ");
+         line.starts_with("Lock:transactionid ") || line.starts_with("Lock:tuple ") ||
+         line.starts_with("Lock:frozenid ");
 }
 
 std::string marker_text(const Row& row) {

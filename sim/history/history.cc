@@ -71,7 +71,7 @@ std::string Life::order() const {
   std::vector<std::pair<std::string_view, size_t>> runs;
   for (const Note& note : notes) {
     if (note.kind != Note::Kind::kOrder) continue;
-    const bool may_repeat = note.text[0] == '~' || note.text == "<D";
+    const bool may_repeat = note.text[0] == '~' || note.text.starts_with("<D");
     if (runs.empty() || !may_repeat || runs.back().first != note.text)
       runs.emplace_back(note.text, 0);
     ++runs.back().second;

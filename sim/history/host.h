@@ -26,6 +26,8 @@ struct PlayOptions {
   bool keep_features = false;  // From a host for which they cost something.
   bool keep_notes = false;
   bool keep_account = false;
+  // For the model: messages, calls and workers take no time, as on a server under the scheduler.
+  bool is_work_instant = false;
   // Takes each chapter of a long run but the last.
   std::function<void(const History&)> on_chapter;
   // For a caller that must know the schedule even if the run never returns.

@@ -23,7 +23,7 @@ enum class CueKind : uint8_t {
   kPause,        // For the cue's duration.
   kHangUp,       // The next cue waits until the backend has exited.
   kConnect,      // Hangs up first, if need be. The bytes are the start-up message.
-  kAside,        // Has the checker send the bytes, and waits until that is answered.
+  kAside,        // Has the checker send the bytes, and waits for the answer. Skipped likewise.
   kCalm,         // No fault strikes this client from here on.
   kAwaitOthers,  // For the checker: until every client has run out of cues. It ends all faults.
 };

@@ -35,10 +35,12 @@ std::string WireMessage::encoded() const {
   return whole.int32(static_cast<uint32_t>(body_.size() + 4)).bytes(body_).body_;
 }
 
-std::string start_up_message(std::string_view application_name, std::string_view options) {
+std::string start_up_message(std::string_view application_name, std::string_view options,
+                             bool is_for_replication) {
   WireMessage message(0);
   message.int32(kProtocolVersion).text("user").text("postgres");
   message.text("application_name").text(application_name).text("options").text(options);
+  if (is_for_replication) message.text("replication").text("database");
   return message.text("").encoded();
 }
 

@@ -26,7 +26,8 @@ class WireMessage {
 };
 
 // `options` is as in PGOPTIONS.
-std::string start_up_message(std::string_view application_name, std::string_view options);
+std::string start_up_message(std::string_view application_name, std::string_view options,
+                             bool is_for_replication = false);
 std::string query_message(std::string_view sql);
 
 // A null is empty.

@@ -25,6 +25,7 @@ void Backend::serve(Cluster& cluster, uint32_t slot) {
     if (backend.socket.has_lost_sync() || backend.protocol.is_terminated()) break;
   }
   backend.shut_down();
+  backend.locks.check_for_standstill();
 }
 
 void Backend::shut_down() {
@@ -40,6 +41,7 @@ void Backend::shut_down() {
   const bool ends_early = cluster.scenario.settings.spans_as_patch != 0;
   if (ends_early) process.flush(), reader.keep_trace(process.slot());
   transaction.abort_if_open();
+  listener.leave();
 
   const bool ring_outlives_it = cluster.has(WAITLAB_HAS_ORPHANS);
   if (!ring_outlives_it || cluster.scenario.is_workload()) process.flush();

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "sim/model/held_locks.h"
+#include "sim/model/listener.h"
 #include "sim/model/portals.h"
 #include "sim/model/protocol.h"
 #include "sim/model/socket.h"
 #include "sim/model/transaction.h"
+#include "sim/model/two_phase.h"
 #include "sim/model/waiter.h"
 #include "sim/model/workers.h"
 
@@ -25,6 +27,8 @@ struct Backend {
   Portals portals{*this, session};
   Statements statements{*this, session};
   Transaction transaction{*this, session};
+  TwoPhase two_phase{*this, session};
+  Listener listener{*this, session};
   HeldLocks locks{*this, session};
   Waiter waiter{*this, session};
   Workers workers{*this, session};

@@ -12,7 +12,9 @@ struct SqlError {
 };
 
 // A FATAL error, which nothing catches short of the backend's exit.
-struct Termination {};
+struct Termination {
+  const char* sqlstate = "57P01";
+};
 
 // The caller handles it outside the catch block, inside which no fiber may be switched.
 template <typename Work>

@@ -3,6 +3,8 @@
 
 #include <waitlab/subject.h>
 
+#include <map>
+
 #include "sim/engine/engine.h"
 #include "sim/history/host.h"
 #include "sim/model/lock_table.h"
@@ -35,6 +37,26 @@ struct WriteAheadLog {
   uint64_t flushed = 0;
   bool being_flushed = false;
   std::vector<ThreadId> waiters;
+};
+
+struct PreparedTransaction {
+  enum class State : uint8_t { kBeingWritten, kBusy, kReady };
+
+  State state = State::kBeingWritten;
+  std::vector<LockTable::Held> locks;
+  std::vector<const Statement*> alterations;
+};
+
+// The queue of notifications, which are all alike.
+struct NotificationQueue {
+  struct Place {
+    uint64_t read_count = 0;
+    bool is_signalled = false;
+    bool owes_wake_up = false;
+  };
+
+  uint64_t published_count = 0;
+  std::map<uint32_t, Place> listeners;  // By slot.
 };
 
 class Cluster {
@@ -100,6 +122,8 @@ class Cluster {
   std::vector<SharedState<Tenant>> tenants;  // By slot.
   SharedState<LockTable> locks;
   SharedState<WriteAheadLog> wal;
+  SharedState<std::map<std::string, PreparedTransaction>> prepared_transactions;  // By label.
+  SharedState<NotificationQueue> notifications;
 
   // These three: in a workload only.
   SharedState<CpuQuota> quota;

@@ -11,27 +11,37 @@ class HeldLocks : BackendPart {
 
   void lock_table_of(const Statement& statement, bool exclusive);
   void lock_rows(const action::LockRow& rows);
+  // As a VACUUM ends. In a pipeline, that transaction goes on.
+  void lock_frozen_ids();
   void truncate(const Statement& vacuum, const action::Truncate& truncation);
 
   [[nodiscard]] size_t count() const { return held_.size(); }
   // The newest go first.
   void release(size_t keep_count);
+  void give_up_rows();
+  // To a transaction that is being prepared.
+  std::vector<LockTable::Held> hand_over();
+  // Refuses the run if nobody is left who could finish the prepared transaction that others await.
+  void check_for_standstill() const;
+
+  // A plan is good while this stays the same. Others see an ALTER only once it has committed.
+  uint32_t version_of(const std::string& table);
+  void outdate_own_plans(const std::string& table) { ++own_versions_[table]; }
+  void outdate_all_plans(const std::string& table) { ++cluster_.locks.write().find(table).version; }
 
  private:
-  struct Held {
-    LockTable::Lock* lock;
-    bool exclusive;
-  };
-
-  void acquire(LockTable::Lock& lock, bool exclusive, bool is_row);
-  // Returns the SQLSTATE with which the wait failed, or null.
-  const char* await(const LockTable::Lock& lock, LockTable::Claim claim, bool is_row);
+  void acquire(LockTable::Lock& lock, bool exclusive,
+               uint32_t event = event_code("Lock", "relation"));
+  // These two return the SQLSTATE with which the wait failed, or null.
+  const char* await_row(LockTable::Lock& lock, LockTable::Claim claim);
+  const char* await(uint32_t event, absl::FunctionRef<bool()> is_over);
   // The lock, as it is now.
   [[nodiscard]] const LockTable::Lock& look_at(const LockTable::Lock& lock) const {
     return void(cluster_.locks.read()), lock;
   }
 
-  std::vector<Held> held_;
+  std::vector<LockTable::Held> held_;
+  absl::flat_hash_map<std::string, uint32_t> own_versions_;
 };
 
 }  // namespace waitlab::sim

@@ -1,6 +1,7 @@
 #include "sim/model/lock_table.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/support/check.h"
 
@@ -18,6 +19,12 @@ bool conflicts_with_any(LockTable::Claim claim, const std::vector<LockTable::Cla
 
 }  // namespace
 
+LockTable::Lock& LockTable::find(const std::string& table, uint32_t row) {
+  Lock& lock = locks_[{table, row}];
+  lock.is_row = row != kWholeTable;
+  return lock;
+}
+
 bool LockTable::holds(const Lock& lock, Claim claim) const {
   return std::any_of(lock.holders.begin(), lock.holders.end(), [&](Claim held) {
     return held.thread == claim.thread && (held.exclusive || !claim.exclusive);
@@ -29,7 +36,7 @@ bool LockTable::request(Lock& lock, Claim claim) {
   // A holder goes to the front, since those in the queue may be waiting for it.
   const bool is_upgrade = holds(lock, {claim.thread, false});
   if (!conflicts_with_any(claim, lock.holders) &&
-      (is_upgrade || !conflicts_with_any(claim, lock.queue))) {
+      (is_upgrade || lock.is_row || !conflicts_with_any(claim, lock.queue))) {
     lock.holders.push_back(claim);
     return true;
   }
@@ -38,31 +45,71 @@ bool LockTable::request(Lock& lock, Claim claim) {
   return false;
 }
 
-std::vector<ThreadId> LockTable::withdraw(Lock& lock, ThreadId thread) {
+LockTable::Woken LockTable::try_row(Lock& lock) {
+  WAITLAB_CHECK(lock.is_row && lock.first_awaits == kNoThread);
+  if (lock.holders.empty()) return grant_first(lock), move_line(lock);
+  lock.first_awaits = lock.holders[0].thread;
+  return {};
+}
+
+LockTable::Woken LockTable::withdraw(Lock& lock, ThreadId thread) {
+  if (lock.queue.front().thread == thread) lock.first_awaits = kNoThread;
   std::erase_if(lock.queue, [&](Claim claim) { return claim.thread == thread; });
   awaited_.erase(thread);
-  return grant_waiters(lock);
+  endless_.erase(thread);
+  return move_line(lock);
 }
 
-std::vector<ThreadId> LockTable::release(Lock& lock, Claim claim) {
-  WAITLAB_CHECK(holds(lock, claim));
-  std::erase_if(lock.holders, [&](Claim held) {
-    return held.thread == claim.thread && held.exclusive == claim.exclusive;
+LockTable::Woken LockTable::release(Held held) {
+  Lock& lock = *held.lock;
+  WAITLAB_CHECK(lock.is_row || holds(lock, held.claim));
+  give_up(held);
+  if (lock.first_awaits == held.claim.thread) lock.first_awaits = kNoThread;
+  return move_line(lock);
+}
+
+void LockTable::give_up(Held held) {
+  std::erase_if(held.lock->holders, [&](Claim it) {
+    return it.thread == held.claim.thread && it.exclusive == held.claim.exclusive;
   });
-  return grant_waiters(lock);
 }
 
-std::vector<ThreadId> LockTable::grant_waiters(Lock& lock) {
-  std::vector<ThreadId> moved;
-  while (!lock.queue.empty()) {
-    const Claim first = lock.queue.front();
-    moved.push_back(first.thread);
-    if (conflicts_with_any(first, lock.holders)) break;
-    lock.holders.push_back(first);
-    lock.queue.erase(lock.queue.begin());
-    awaited_.erase(first.thread);
+void LockTable::hand_over(std::span<Held> all) {
+  const ThreadId prepared = --last_prepared_;
+  for (Held& held : all) {
+    const ThreadId thread = std::exchange(held.claim.thread, prepared);
+    for (Claim& holder : held.lock->holders) {
+      if (holder.thread == thread) holder.thread = prepared;
+    }
+    if (held.lock->first_awaits == thread) held.lock->first_awaits = prepared;
   }
-  return moved;
+}
+
+void LockTable::grant_first(Lock& lock) {
+  lock.holders.push_back(lock.queue.front());
+  awaited_.erase(lock.queue.front().thread);
+  lock.queue.erase(lock.queue.begin());
+}
+
+LockTable::Woken LockTable::move_line(Lock& lock) {
+  Woken woken;
+  if (lock.is_row && !lock.queue.empty() && lock.first_awaits == kNoThread) {
+    woken.push_back(lock.queue.front().thread);
+  }
+  while (!lock.is_row && !lock.queue.empty() &&
+         !conflicts_with_any(lock.queue.front(), lock.holders)) {
+    woken.push_back(lock.queue.front().thread);
+    grant_first(lock);
+  }
+  for (const ThreadId thread : woken) endless_.erase(thread);
+  return woken;
+}
+
+bool LockTable::meets_rival_upgrade(const Lock& lock, Claim claim) const {
+  return !lock.is_row && claim.exclusive && holds(lock, {claim.thread, false}) &&
+         std::ranges::any_of(lock.queue, [&](Claim it) {
+           return holds(lock, {it.thread, false});
+         });
 }
 
 bool LockTable::is_deadlocked(ThreadId thread) const {

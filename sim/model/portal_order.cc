@@ -6,9 +6,8 @@
 
 namespace waitlab::sim {
 
-uint32_t portal_bucket(std::string_view name) {
+uint32_t portal_bucket(std::string_view name, uint32_t bucket_count) {
   constexpr size_t kBlockSize = 12;
-  constexpr uint32_t kBucketCount = 16;
   std::array<uint32_t, 3> words{};
   words.fill(0x9E3779B9 + 3923095 + static_cast<uint32_t>(name.size()));
   const auto add_byte = [&](char byte, size_t place) {
@@ -33,7 +32,10 @@ uint32_t portal_bucket(std::string_view name) {
     words[to] = (words[to] ^ from) - std::rotl(from, rotation);
     to = (to + 1) % 3;
   }
-  return words[2] % kBucketCount;
+  // The table grows by splitting one bucket at a time.
+  const uint32_t doubled_count = 2 * std::bit_floor(bucket_count);
+  const uint32_t bucket = words[2] % doubled_count;
+  return bucket < bucket_count ? bucket : bucket - doubled_count / 2;
 }
 
 }  // namespace waitlab::sim

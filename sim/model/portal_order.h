@@ -6,8 +6,7 @@
 
 namespace waitlab::sim {
 
-// The table has 16 buckets until a backend holds more portals than that, which is not modelled.
 // Within a bucket, the older portal comes first.
-uint32_t portal_bucket(std::string_view name);
+uint32_t portal_bucket(std::string_view name, uint32_t bucket_count);
 
 }  // namespace waitlab::sim

@@ -8,9 +8,12 @@ namespace waitlab::sim {
 PortalPointer Portals::create(const std::string& name, const Statement& statement, Owner owner) {
   if (name.empty()) drop(find(name));
   if (find(name, owner == kBackground)) throw SqlError{"42P03"};
-  return portals_.emplace_back(std::make_shared<Portal>(
+  if (portals_.size() >= bucket_count_) ++bucket_count_;
+  const PortalPointer& portal = portals_.emplace_back(std::make_shared<Portal>(
       Portal{name, &statement, session_.addresses.take(), session_.addresses.take(),
              process_.state.statement_start, backend_.transaction.savepoint_count(), owner}));
+  portal->has_rows = backend_.statements.returns_rows(statement);
+  return portal;
 }
 
 PortalPointer Portals::find(const std::string& name, bool is_cursor) const {
@@ -41,7 +44,9 @@ bool Portals::run(const PortalPointer& portal, uint32_t row_limit) {
   activate(portal);
   backend_.workers.are_allowed = row_limit == 0;
   uint32_t row_count = 0;
-  if (statement.kind == StatementKind::kSelect) {
+  if (portal->is_held) {
+    row_count = send_stored_rows(*portal, row_limit);
+  } else if (statement.kind == StatementKind::kSelect) {
     row_count = statements.run_executor(
         portal->executor.value(), row_limit,
         portal->visible ? Destination::kDescribedClient : Destination::kClient);
@@ -50,18 +55,25 @@ bool Portals::run(const PortalPointer& portal, uint32_t row_limit) {
     if (is_first_run) {
       row_count = is_planned(statement.kind) ? statements.run_whole(statement)
                                              : statements.run_utility(statement);
-      if (statements.returns_rows(statement)) portal->stored_rows = row_count;
+      if (portal->has_rows) portal->stored_rows = row_count;
       if (portal->stored_rows && !portal->visible) session_.reply('T');
     }
-    row_count = std::min(portal->stored_rows.value_or(0), row_limit != 0 ? row_limit : UINT32_MAX);
-    for (uint32_t row = 0; row < row_count; ++row) session_.reply('D');
-    if (row_count != 0) {
-      *portal->stored_rows -= row_count;
-      statements.act(statement, Stage::kSend);
-    }
+    row_count = send_stored_rows(*portal, row_limit);
   }
   activate(nullptr);
   return row_limit == 0 || row_count < row_limit;
+}
+
+uint32_t Portals::send_stored_rows(Portal& portal, uint32_t row_limit) {
+  const uint32_t row_count =
+      std::min(portal.stored_rows.value_or(0), row_limit != 0 ? row_limit : UINT32_MAX);
+  if (row_count == 0) return 0;
+  for (uint32_t row = 0; row < row_count; ++row) {
+    portal.is_held ? session_.reply_held_row(portal.held_query_id) : session_.reply('D');
+  }
+  *portal.stored_rows -= row_count;
+  backend_.statements.act(*portal.statement, Stage::kSend);
+  return row_count;
 }
 
 void Portals::drop(const PortalPointer& portal) {
@@ -86,7 +98,8 @@ void Portals::fail_active() {
 void Portals::drop_for_commit(bool prepares) {
   std::vector<PortalPointer> in_order = portals_;
   if (in_order.size() > 1) {
-    std::ranges::stable_sort(in_order, {}, [](const auto& it) { return portal_bucket(it->name); });
+    std::ranges::stable_sort(
+        in_order, {}, [&](const auto& it) { return portal_bucket(it->name, bucket_count_); });
   }
   for (const PortalPointer& portal : in_order) {
     if (portal == active_ || portal->is_held) continue;
@@ -107,6 +120,7 @@ void Portals::hold(const PortalPointer& cursor) {
   Executor& executor = cursor->executor.value();
   cursor->stored_rows = backend_.statements.run_executor(executor, 0, Destination::kNowhere);
   backend_.statements.end_executor(executor);
+  cursor->held_query_id = executor.query_id;
   cursor->executor.reset();
   cursor->is_held = true;
   activate(outer);

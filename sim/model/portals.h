@@ -19,7 +19,9 @@ struct Portal {
   Owner parse = kBackground;
   std::optional<Executor> executor;
   std::optional<uint32_t> stored_rows;  // Of a statement that ran whole and returns rows.
+  int64_t held_query_id = 0;
   bool visible = true;
+  bool has_rows = false;  // As it seemed when it was made. If not, any that come are dropped.
   bool has_run = false;
   bool failed = false;
   bool aborted = false;  // Only its name is left, until the failed block ends.
@@ -57,9 +59,11 @@ class Portals : BackendPart {
   void keep_names_through(absl::FunctionRef<void()> abort);
 
  private:
+  uint32_t send_stored_rows(Portal& portal, uint32_t row_limit);
   void hold(const PortalPointer& cursor);
 
   std::vector<PortalPointer> portals_;
+  uint32_t bucket_count_ = 16;  // Of the server's table of them, which never shrinks.
   PortalPointer active_;
   Label label_before_cleanup_;
 };

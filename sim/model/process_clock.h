@@ -13,7 +13,13 @@ class ProcessClock {
   explicit ProcessClock(int64_t start_ns) : own_now_ns_(start_ns) {}
 
   [[nodiscard]] int64_t now_ns() const { return std::max(own_now_ns_, engine_.now_ns()); }
-  void spend(int64_t duration_ns) { own_now_ns_ = now_ns() + duration_ns; }
+  void spend(int64_t duration_ns) {
+    is_work_instant_ ? step(duration_ns) : void(own_now_ns_ = now_ns() + duration_ns);
+  }
+  // From now on, what it spends moves only the time that it shows.
+  void make_work_instant() { is_work_instant_ = true; }
+  // The time, as a statement's timestamp has it. No fault changes that.
+  [[nodiscard]] int64_t stamp_ns() const { return is_work_instant_ ? shown_ns() : now_ns(); }
   // In causal order nobody shares a clock, so time passes without anyone else being run.
   void sleep(int64_t duration_ns) {
     if (engine_.is_causal()) return spend(duration_ns);
@@ -44,6 +50,7 @@ class ProcessClock {
   int64_t offset_ns_ = 0;
   int64_t last_reading_ns_ = 0;
   bool is_held_ = false;
+  bool is_work_instant_ = false;
 };
 
 }  // namespace waitlab::sim

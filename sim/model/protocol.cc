@@ -76,7 +76,8 @@ void Protocol::serve(const message::Parse& parse) {
   }
   if (prepared_.contains(parse.name)) throw SqlError{"42P05"};
   const auto added = prepared_.emplace(
-      parse.name, Prepared{parse.statement, session_.addresses.take(), session_.message(), plan});
+      parse.name, Prepared{parse.statement, session_.addresses.take(), session_.message(), plan,
+                           backend_.statements.returns_rows(statement)});
   session_.reply('1', "", added.first->second.address.value());
 }
 
@@ -116,7 +117,7 @@ void Protocol::serve(const message::DescribePortal& describe) {
   backend_.transaction.start_command();
   const PortalPointer portal = portal_named(describe.portal);
   if (!portal) throw SqlError{"34000"};
-  const bool has_rows = portal->started && backend_.statements.returns_rows(*portal->statement);
+  const bool has_rows = portal->started && portal->has_rows;
   if (has_rows && backend_.transaction.has_failed()) throw SqlError{"25P02"};
   session_.reply(has_rows ? 'T' : 'n');
 }
@@ -127,15 +128,14 @@ void Protocol::serve(const message::DescribeStatement& describe) {
   backend_.transaction.start_command();
   Prepared& prepared = find_prepared(describe.name);
   const Statement& statement = statement_at(prepared.statement);
-  const bool has_rows = backend_.statements.returns_rows(statement);
-  if (has_rows && backend_.transaction.has_failed()) throw SqlError{"25P02"};
+  if (prepared.has_rows && backend_.transaction.has_failed()) throw SqlError{"25P02"};
   session_.reply('t');
-  if (has_rows) {
+  if (backend_.statements.may_return_rows(statement)) {
     // Naming the columns needs a valid plan, and so the locks that a Bind would take.
     backend_.statements.act(statement, Stage::kBind);
     backend_.statements.revalidate(statement, prepared.plan);
   }
-  session_.reply(has_rows ? 'T' : 'n');
+  session_.reply(prepared.has_rows ? 'T' : 'n');
 }
 
 template <>
@@ -144,16 +144,16 @@ void Protocol::serve(const message::Execute& execute) {
   begin_request(nullptr, nullptr);
   const PortalPointer portal = portal_named(execute.portal);
   if (!portal) throw SqlError{"34000"};
+  // A Query that fails in a block leaves its portal, whose text and plan went with that message.
+  if (!portal->visible) session_.note_aside("FREED");
   const Statement& statement = *portal->statement;
   if (statement.kind == StatementKind::kEmpty || !portal->planned) return session_.reply('I');
   begin_request(&portal->source_text, &statement);
   transaction.start_command();
   transaction.refuse_if_failed(statement);
-  if (portal->is_held)
-    refuse("the model, which cannot Execute a cursor that is held past a commit");
   // An abort takes away a bound portal's statement, so that it no longer leads out of the block.
   if (portal->aborted && portal->visible) throw SqlError{"25P02"};
-  if (portal->failed || (portal->has_run && !backend_.statements.returns_rows(statement))) {
+  if (portal->failed || (portal->has_run && !portal->has_rows)) {
     throw SqlError{"55000"};
   }
 
@@ -201,9 +201,12 @@ void Protocol::serve(const message::FunctionCall& call) {
   transaction.finish_command();
 }
 
-// Replies are queued at once, and the other three are what is left of a COPY that failed.
 template <>
-void Protocol::serve(const message::Flush& /*flush*/) {}
+void Protocol::serve(const message::Flush& /*flush*/) {
+  session_.flush_replies();
+}
+
+// These three are what is left of a COPY that failed.
 template <>
 void Protocol::serve(const message::CopyData& /*data*/) {}
 template <>
@@ -240,13 +243,16 @@ void Protocol::handle(const Message& message) {
   const std::optional<SqlError> error = error_of([&] {
     // A timeout that came while the backend was reading costs it the message that it then read.
     backend_.waiter.check_for_interrupts();
+    if (session_.is_walsender && !is<Query, Sync, Flush, CopyData, CopyDone, CopyFail>(message)) {
+      throw SqlError{"08P01"};
+    }
     try {
       std::visit([&](const auto& it) { this->serve(it); }, message);
-    } catch (const Termination&) {
-      is_terminated_ = true;
+    } catch (const Termination& termination) {
+      termination_ = termination;
     }
   });
-  if (is_terminated_) return report("57P01");  // With its frames still on the stack.
+  if (termination_) return report(termination_->sqlstate);  // With its frames still on the stack.
   if (error) recover_from(*error);
   WAITLAB_CHECK(session_.frame_count() == 0);
   process_.state.query_string = 0;
@@ -262,7 +268,7 @@ void Protocol::handle(const Message& message) {
 // What Query, Parse, Bind, Describe, Execute and FunctionCall all do first. `statement` is null if
 // there are several or, like `query_string`, if the message has none.
 void Protocol::begin_request(const Address* query_string, const Statement* statement) {
-  process_.state.statement_start = now_ns() / 1000;
+  process_.state.statement_start = process_.clock.stamp_ns() / 1000;
   process_.state.query_string = query_string != nullptr ? query_string->value() : 0;
   process_.state.query_is_empty = statement != nullptr && statement->kind == StatementKind::kEmpty;
 }
@@ -284,10 +290,11 @@ void Protocol::recover_from(const SqlError& error) {
 
 void Protocol::ready_for_query() {
   const Transaction& transaction = backend_.transaction;
-  backend_.socket.deliver_notifications();
+  backend_.listener.deliver();
   if (!transaction.is_in_block()) backend_.waiter.flush_io_if_due();
   backend_.socket.start_idle_timer();
   session_.reply('Z', transaction.has_failed() ? "E" : transaction.is_in_block() ? "T" : "I");
+  session_.flush_replies();
 }
 
 void Protocol::drop_prepared(const std::string& name) {
@@ -313,7 +320,9 @@ Protocol::Prepared& Protocol::find_prepared(const std::string& name) {
 void Protocol::prepare_by_sql(uint32_t statement, const CachedPlan& plan) {
   const std::string& name = statement_at(statement).name;
   if (prepared_by_sql_.contains(name)) throw SqlError{"42P05"};
-  prepared_by_sql_.emplace(name, Prepared{statement, session_.addresses.take(), kBackground, plan});
+  prepared_by_sql_.emplace(name,
+                           Prepared{statement, session_.addresses.take(), kBackground, plan,
+                                    backend_.statements.returns_rows(statement_at(statement))});
 }
 
 CachedPlan& Protocol::plan_prepared_by_sql(uint32_t statement) {

@@ -13,10 +13,13 @@ class Protocol : BackendPart {
 
   void handle(const Message& message);
   void ready_for_query();
-  [[nodiscard]] bool is_terminated() const { return is_terminated_; }
+  [[nodiscard]] bool is_terminated() const { return termination_.has_value(); }
 
   // SQL's prepared statements go by the name of the statement that they are of.
   void prepare_by_sql(uint32_t statement, const CachedPlan& plan);
+  [[nodiscard]] bool is_prepared_by_sql(uint32_t statement) const {
+    return prepared_by_sql_.contains(statement_at(statement).name);
+  }
   CachedPlan& plan_prepared_by_sql(uint32_t statement);
 
  private:
@@ -25,6 +28,7 @@ class Protocol : BackendPart {
     Address address;
     Owner parse;  // The background, if SQL prepared it.
     CachedPlan plan;
+    bool has_rows;  // As it seemed when it was prepared.
   };
 
   // protocol.cc has one for each type of message, or it does not compile.
@@ -47,7 +51,7 @@ class Protocol : BackendPart {
   const Message* message_ = nullptr;
   int64_t bound_query_id_ = 0;  // What the server reports for the current message, if it is a Bind.
   bool skipping_until_sync_ = false;
-  bool is_terminated_ = false;
+  std::optional<Termination> termination_;
 };
 
 }  // namespace waitlab::sim

@@ -15,6 +15,13 @@ Address AddressPool::take() {
   return address;
 }
 
+Session::Session(Cluster& cluster, Process::Options options)
+    : is_walsender(options.backend_type == kWalsenderType),
+      process(cluster, options),
+      cluster_(cluster) {
+  if (cluster.options.is_work_instant) process.clock.make_work_instant();
+}
+
 Owner Session::add_request(const Message& message, uint32_t statement, Owner within) {
   const Owner request = {cluster_.request_counts[process.slot()]++, process.slot()};
   cluster_.log(RequestBegun{request, &message, statement, within});
@@ -90,17 +97,38 @@ void Session::end_transaction(waitlab_signal_kind kind, std::string_view token) 
   process.observe({.kind = kind});
 }
 
-void Session::reply(char type, std::string_view detail, uintptr_t address) {
+void Session::queue_reply(const waitlab_signal& reply, std::string_view detail) {
+  has_unsent_replies_ = true;
   if (cluster_.options.keep_notes) {
-    note(std::string{'<', type} + (detail.empty() ? "" : ":") + std::string(detail));
+    note(std::string{'<', reply.reply} + (detail.empty() ? "" : ":") + std::string(detail) +
+         (is_client_gone_ ? "!" : ""));
+    unsent_notes_.push_back(last_note_);
   }
-  process.observe({.kind = WAITLAB_REPLY, .reply = type, .address = address});
+  process.observe(reply);
+}
+
+void Session::reply(char type, std::string_view detail, uintptr_t address) {
+  queue_reply({.kind = WAITLAB_REPLY, .reply = type, .address = address}, detail);
+}
+
+void Session::reply_held_row(int64_t query_id) {
+  queue_reply({.kind = WAITLAB_REPLY, .reply = 'D', .query_id = query_id}, "");
 }
 
 void Session::reply_error(std::string_view sqlstate, int64_t query_id) {
   if (query_id != 0) cluster_.log(RequestFailed{message_});
-  if (cluster_.options.keep_notes) note("<E:" + std::string(sqlstate));
-  process.observe({.kind = WAITLAB_REPLY, .reply = 'E', .query_id = query_id});
+  queue_reply({.kind = WAITLAB_REPLY, .reply = 'E', .query_id = query_id}, sqlstate);
+  flush_replies();
+}
+
+void Session::flush_replies(bool has_more) {
+  if (std::exchange(has_unsent_replies_, false) || has_more) has_write_failed_ = is_client_gone_;
+  unsent_notes_.clear();
+}
+
+void Session::lose_client() {
+  if (std::exchange(is_client_gone_, true)) return;
+  for (const size_t unsent : unsent_notes_) cluster_.logged<Note>(unsent).text += '!';
 }
 
 void Session::statement_dropped(uintptr_t address) {
@@ -122,11 +150,9 @@ void Session::wait(uint32_t event, int64_t duration_ns) {
   process.end_wait();
 }
 
-void Session::read_from_client(int64_t duration_ns, char block) {
+void Session::start_read(char block) {
   if (cluster_.options.keep_notes) note(std::string{'C', 'R', '(', block, ')'});
   process.start_wait(WAITLAB_CLIENT_READ);
-  process.clock.sleep(duration_ns);
-  process.end_wait();
 }
 
 void Session::note(std::string_view token) {

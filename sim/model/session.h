@@ -39,8 +39,7 @@ using Address = AddressPool::Address;
 
 class Session {
  public:
-  Session(Cluster& cluster, Process::Options options)
-      : process(cluster, options), cluster_(cluster) {}
+  Session(Cluster& cluster, Process::Options options);
 
   // Returns the new request. `within` is the Query of one of its statements.
   Owner add_request(const Message& message, uint32_t statement, Owner within = kBackground);
@@ -61,21 +60,32 @@ class Session {
 
   void end_transaction(waitlab_signal_kind kind, std::string_view token);
   void reply(char type, std::string_view detail = "", uintptr_t address = 0);
+  // A row that needs no executor, so that only its portal says which query it is of.
+  void reply_held_row(int64_t query_id);
   // `query_id` is that of the statement which a failing Bind was for.
   void reply_error(std::string_view sqlstate, int64_t query_id);
   void statement_dropped(uintptr_t address);
 
+  // Replies are queued, and a backend learns that its client is gone only by sending some.
+  void flush_replies(bool has_more = false);
+  void lose_client();
+  [[nodiscard]] bool is_client_gone() const { return is_client_gone_; }
+  [[nodiscard]] bool has_write_failed() const { return has_write_failed_; }
+
   void start_wait(uint32_t event);
   void wait(uint32_t event, int64_t duration_ns);
   // `block` is how the order notation shows the transaction: '-', 'i', 'T' or 'E'.
-  void read_from_client(int64_t duration_ns, char block);
+  void start_read(char block);
 
   void note(std::string_view token);
+  // The same, for what is no part of the order.
+  void note_aside(std::string_view token) { add_note(Note::Kind::kUnobserved, std::string(token)); }
   void note_message(const ClientStep& step);
   // Whether what happens from now on counts towards the order that a scenario may expect.
   void observe(bool on) { observed_ = on; }
   void forget_observed() { add_note(Note::Kind::kObserveFromHere, ""); }
 
+  const bool is_walsender;
   AddressPool addresses;
   Process process;
   SeriesSet series;
@@ -88,6 +98,7 @@ class Session {
   };
 
   void exit_frame(waitlab_signal_kind how);
+  void queue_reply(const waitlab_signal& reply, std::string_view detail);
   void add_note(Note::Kind kind, std::string text);
 
   Cluster& cluster_;
@@ -96,6 +107,10 @@ class Session {
   Owner unanswered_;
   size_t last_note_ = 0;
   bool observed_ = false;
+  std::vector<size_t> unsent_notes_;  // Of the replies that are queued.
+  bool has_unsent_replies_ = false;
+  bool is_client_gone_ = false;
+  bool has_write_failed_ = false;
 };
 
 }  // namespace waitlab::sim

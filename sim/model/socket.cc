@@ -5,6 +5,16 @@
 
 namespace waitlab::sim {
 
+namespace {
+
+// The protocol ignores Sync and Flush there, since a client may not have known that it sent a COPY.
+bool fits_copy(const Message& sent) {
+  using namespace message;
+  return is<CopyData, CopyDone, CopyFail, Sync, Flush>(sent);
+}
+
+}  // namespace
+
 void Socket::connect(const Actor& client) {
   client_ = &client;
   input_ = ClientLines(client.client_steps);
@@ -13,6 +23,8 @@ void Socket::connect(const Actor& client) {
 }
 
 const Message* Socket::read_message() {
+  end_if_write_failed();
+  if (is_ended_) return nullptr;
   do {
     while (const ClientStep* step = input_.next()) {
       const Message* message = follow(*step);
@@ -39,16 +51,20 @@ const Message* Socket::follow(const ClientStep& step) {
   };
   match(
       step,
-      [&](const Message&) {
+      [&](const Message& it) {
         lap_has_message_ = true;
+        // A COPY refuses a message by its first byte.
+        if (is_split_ && session_.frame_count() != 0 && !fits_copy(it)) pause_ns_.reset();
         await_pause();
         if (!is_ended_) session_.note_message(step);
       },
       [&](const Pause& it) {
-        if (const auto length_ns = length_of(it)) pause_ns_ = pause_ns_.value_or(0) + *length_ns;
+        const auto length_ns = length_of(it);
+        if (length_ns) pause_ns_ = pause_ns_.value_or(0) + *length_ns, is_split_ = false;
       },
       [&](const Split& it) {
-        if (const auto length_ns = length_of(it)) await_pause(), pause_ns_ = length_ns;
+        const auto length_ns = length_of(it);
+        if (length_ns) await_pause(), pause_ns_ = length_ns, is_split_ = true;
       },
       [&](const Terminate&) { serve_interrupt(step); },
       [&](const IdleTimeout& it) { idle_timeout_ns_ = cluster_.draw(it.duration); },
@@ -78,18 +94,36 @@ void Socket::await_pause() {
   constexpr int64_t kRoundTripNs = 50'000;
   if (pause_ns_ && !is_ended_) await_client(*pause_ns_ != 0 ? *pause_ns_ : kRoundTripNs);
   pause_ns_.reset();
+  is_split_ = false;
+}
+
+void Socket::label_as_idle() {
+  process_.label = {backend_.transaction.is_open() ? kIdleInTransaction : kIdle};
 }
 
 void Socket::await_client(int64_t duration_ns) {
-  const Transaction& transaction = backend_.transaction;
+  Listener& listener = backend_.listener;
+  const auto read = [&](int64_t length_ns) {
+    session_.start_read(backend_.transaction.letter());
+    const int64_t slept_ns = listener.sleep(length_ns);
+    process_.end_wait();
+    return slept_ns;
+  };
   process_.state.reading = true;
-  deliver_notifications();
-  if (session_.frame_count() == 0)
-    process_.label = {transaction.is_open() ? kIdleInTransaction : kIdle};
-  if (std::exchange(latch_is_set_, false)) session_.read_from_client(0, transaction.letter());
-  const int64_t left_ns = std::max<int64_t>(idle_deadline_ns_ - now_ns(), 0);
-  session_.read_from_client(std::min(duration_ns, left_ns), transaction.letter());
-  if (left_ns <= duration_ns) end_with(idle_sqlstate_);
+  do {
+    listener.deliver();
+    if (session_.frame_count() == 0) label_as_idle();
+    if (session_.is_client_gone()) {
+      end_if_write_failed();
+      is_ended_ = true;
+      break;
+    }
+    if (std::exchange(latch_is_set_, false)) read(0);
+    const int64_t left_ns = std::max<int64_t>(idle_deadline_ns_ - now_ns(), 0);
+    const int64_t slept_ns = read(std::min(duration_ns, left_ns));
+    if (slept_ns == left_ns) end_with(idle_sqlstate_);
+    duration_ns -= slept_ns;
+  } while (!is_ended_ && listener.take_wake_up());
   process_.state.reading = false;
 }
 
@@ -102,9 +136,22 @@ void Socket::start_idle_timer() {
 
 // A FATAL error as the backend awaits input. In a COPY it is that statement's.
 void Socket::end_with(const char* sqlstate) {
-  if (session_.frame_count() != 0) throw Termination{};
+  if (session_.frame_count() != 0) throw Termination{sqlstate};
   session_.reply_error(sqlstate, /*query_id=*/0);
   is_ended_ = true;
+}
+
+void Socket::end_if_write_failed() {
+  if (!session_.has_write_failed()) return;
+  if (session_.frame_count() == 0) label_as_idle();
+  end_with("08006");
+}
+
+void Socket::write_in_statement() {
+  if (is_worker() || backend_.waiter.holding_interrupts) return;
+  backend_.waiter.check_for_interrupts();
+  session_.flush_replies(/*has_more=*/true);
+  if (session_.has_write_failed()) throw Termination{"08006"};
 }
 
 void Socket::serve_interrupt(const ClientStep& interrupt) {
@@ -119,8 +166,9 @@ void Socket::serve_interrupt(const ClientStep& interrupt) {
   } else if (is<client::Terminate>(interrupt)) {
     end_with("57P01");
   } else {
-    notify();
-    deliver_notifications();
+    backend_.listener.publish();
+    backend_.listener.signal_all();
+    backend_.listener.deliver();
   }
   process_.state.reading = false;
   pause_ns_ = 0;
@@ -129,35 +177,26 @@ void Socket::serve_interrupt(const ClientStep& interrupt) {
 void Socket::catch_up(const client::CatchUp& interrupt) {
   const bool needs_transaction = !backend_.transaction.is_open();
   process_.label = {.activity = Activity::kInterrupt};
-  if (needs_transaction) backend_.transaction.start_command();
   for (uint32_t i = 0; interrupt.event != 0 && i < interrupt.times; ++i) {
     // To await the client between messages is to be idle, whatever led to it.
-    const bool is_idle = interrupt.event == WAITLAB_CLIENT_READ;
-    if (is_idle) process_.label = {kIdleInTransaction};
+    if (interrupt.event == WAITLAB_CLIENT_READ) label_as_idle();
     session_.wait(interrupt.event, cluster_.draw(interrupt.duration));
     process_.label = {.activity = Activity::kInterrupt};
   }
-  if (needs_transaction) backend_.transaction.commit();
-}
-
-void Socket::deliver_notifications() {
-  if (notification_count_ == 0 || backend_.transaction.is_open()) return;
-  const Label interrupted = std::exchange(process_.label, {.activity = Activity::kInterrupt});
-  backend_.transaction.begin();
-  for (; notification_count_ != 0; --notification_count_) session_.reply('A');
-  set_latch();
+  // Invalidations are read as a transaction starts, before it shows as open.
+  if (!needs_transaction) return;
+  backend_.transaction.start_command();
   backend_.transaction.commit();
-  process_.label = interrupted;
 }
 
 void Socket::receive_copy_data(const Statement& copy) {
   using namespace message;
   session_.reply('G');
+  session_.flush_replies();
   for (;;) {
     const Message* next = read_message();
-    // The protocol ignores these two here, since a client may not have known that it sent a COPY.
     if (next != nullptr && is<Sync, Flush>(*next)) continue;
-    if (next == nullptr || !is<CopyData, CopyDone, CopyFail>(*next)) {
+    if (next == nullptr || !fits_copy(*next)) {
       has_lost_sync_ = process_.state.reading = true;
       throw SqlError{next == nullptr ? "08006" : "08P01"};
     }

@@ -22,9 +22,8 @@ class Socket : BackendPart {
   // At each ReadyForQuery. It runs until the next message has been read.
   void start_idle_timer();
 
-  void listen() { is_listening_ = true; }
-  void notify() { notification_count_ += is_listening_ ? 1 : 0; }
-  void deliver_notifications();
+  // A stated ClientWrite, which is the end of a backend whose client is gone.
+  void write_in_statement();
   // Nothing resets it before the next read, which therefore wakes up once for nothing.
   void set_latch() { latch_is_set_ = true; }
 
@@ -33,7 +32,9 @@ class Socket : BackendPart {
   const Message* follow(const ClientStep& step);
   void await_pause();
   void await_client(int64_t duration_ns);
+  void label_as_idle();
   void end_with(const char* sqlstate);
+  void end_if_write_failed();
   void serve_interrupt(const ClientStep& interrupt);
   void catch_up(const client::CatchUp& interrupt);
   void begin_lap();
@@ -45,8 +46,7 @@ class Socket : BackendPart {
   bool has_lost_sync_ = false;
   bool is_ended_ = false;  // By the server, between messages.
   bool latch_is_set_ = false;
-  bool is_listening_ = false;
-  uint32_t notification_count_ = 0;  // That wait for the transaction to end.
+  bool is_split_ = false;  // The first part of the next message has come before the pause.
 
   int64_t idle_timeout_ns_ = 0;  // These two: 0 is none.
   int64_t idle_in_transaction_timeout_ns_ = 0;

@@ -6,6 +6,8 @@
 namespace waitlab::sim {
 namespace {
 
+constexpr uint32_t kClientWrite = event_code("Client", "ClientWrite");
+
 // As the order notation spells a utility command, by StatementKind.
 constexpr std::array<std::string_view, 34> kCommandTags = {"BEGIN",
                                                            "COMMIT",
@@ -45,7 +47,16 @@ constexpr std::array<std::string_view, 34> kCommandTags = {"BEGIN",
 }  // namespace
 
 bool Statements::returns_rows(const Statement& statement) const {
-  if (statement.kind == StatementKind::kExecute) return returns_rows(statement_at(statement.of));
+  const bool lacks_object =
+      statement.kind == StatementKind::kFetch
+          ? !backend_.portals.find(statement_at(statement.of).name, /*is_cursor=*/true)
+          : statement.kind == StatementKind::kExecute &&
+                !backend_.protocol.is_prepared_by_sql(statement.of);
+  return !lacks_object && may_return_rows(statement);
+}
+
+bool Statements::may_return_rows(const Statement& statement) const {
+  if (statement.kind == StatementKind::kExecute) return may_return_rows(statement_at(statement.of));
   return statement.kind == StatementKind::kSelect || statement.kind == StatementKind::kReturning ||
          statement.kind == StatementKind::kFetch;
 }
@@ -58,19 +69,18 @@ void Statements::unwind_to(Depth depth) {
 
 void Statements::analyze(const Statement& statement, CachedPlan& plan) {
   plan = {};
+  if (is_planned(statement.kind)) backend_.locks.lock_table_of(statement, /*exclusive=*/false);
   backend_.transaction.involve(statement);
   act(statement, Stage::kParse);
-  if (is_planned(statement.kind)) backend_.locks.lock_table_of(statement, /*exclusive=*/false);
   session_.analyzed(cluster_.scenario.query_id_of(statement));
   plan.analyzed = true;
-  if (!statement.table.empty())
-    plan.table_version = cluster_.locks.write().find(statement.table).version;
+  if (!statement.table.empty()) plan.table_version = backend_.locks.version_of(statement.table);
 }
 
 void Statements::revalidate(const Statement& statement, CachedPlan& plan) {
   if (plan.analyzed && is_planned(statement.kind) && !statement.table.empty()) {
     backend_.locks.lock_table_of(statement, /*exclusive=*/false);
-    plan.analyzed = cluster_.locks.write().find(statement.table).version == plan.table_version;
+    plan.analyzed = backend_.locks.version_of(statement.table) == plan.table_version;
   }
   if (!plan.analyzed) analyze(statement, plan);
 }
@@ -155,21 +165,28 @@ uint32_t Statements::run_utility_body(const Statement& statement) {
     throw SqlError{"25001"};
   }
   if (kind == kVacuum) transaction.end_inside_statement(/*commits=*/true);
-  if (kind >= kCommitPrepared) transaction.finish_prepared(statement.label);
+  if (kind >= kCommitPrepared) backend_.two_phase.finish(statement.label, kind == kCommitPrepared);
   if (kind == kDo) {
     // An anonymous block is compiled afresh each time.
     for (const Action& action : statement.actions) function_plans_.erase(&action.deed);
   }
   backend_.locks.lock_table_of(statement, /*exclusive=*/kind == kLock || kind == kAlter);
+  if (kind == kAlter && !statement.table.empty()) {
+    transaction.write();
+    backend_.locks.outdate_own_plans(statement.table);
+  }
   const bool had_workers = backend_.workers.are_launched();
   execute(statement);
   if (!had_workers) backend_.workers.join();
 
   if (kind == kUtility || kind == kAlter || kind == kCopy || kind == kStandalone)
     transaction.write();
-  if (kind == kAlter && !statement.table.empty())
-    ++cluster_.locks.write().find(statement.table).version;
-  if (kind == kVacuum) transaction.end_inside_statement(/*commits=*/true);
+  if (kind == kVacuum || kind >= kCommitPrepared) transaction.log();
+  if (kind == kListen && session_.is_walsender) throw SqlError{"0A000"};
+  if (kind == kVacuum) {
+    transaction.end_inside_statement(/*commits=*/true);
+    backend_.locks.lock_frozen_ids();
+  }
   if (kind == kCopy) backend_.socket.receive_copy_data(statement);
   if (controls_transaction(kind) && !commits_at_once(kind)) transaction.ask(statement);
   if (kind == kCopyTo) return copy_to_client(statement_at(statement.of)), 0;
@@ -308,6 +325,7 @@ void Statements::perform(const Statement& statement, const Deed& deed) {
       [&](const Wait& it) {
         for (uint32_t i = 0; i < it.times; ++i) {
           const auto length_ns = session_.series.next(it.series, cluster_.draw(it.duration));
+          if (length_ns && it.event == kClientWrite) backend_.socket.write_in_statement();
           length_ns ? waiter.wait(it.event, *length_ns) : cluster_.spend_budget();
         }
       },
@@ -317,6 +335,7 @@ void Statements::perform(const Statement& statement, const Deed& deed) {
         throw SqlError{it.sqlstate.empty() ? "P0001" : it.sqlstate};
       },
       [&](const Cancel&) { waiter.time_out("57014"); },
+      [&](const HangUp&) { backend_.workers.lose_client(); },
       [&](const Terminate&) {
         if (is_worker()) throw SqlError{"57P01"};  // That is how its leader hears of it.
         throw Termination{};

@@ -50,6 +50,8 @@ class Statements : BackendPart {
   void execute(const Statement& statement);
   void fire_triggers(const Statement& statement);
   void act(const Statement& statement, Stage stage);
+  [[nodiscard]] bool may_return_rows(const Statement& statement) const;
+  // A FETCH or an EXECUTE is known to return some only if what it names exists now.
   [[nodiscard]] bool returns_rows(const Statement& statement) const;
 
   [[nodiscard]] Depth depth() const {

@@ -56,6 +56,18 @@ void Transaction::involve(const Statement& statement) {
   if (std::ranges::count(work_.involved, &statement) == 0) work_.involved.push_back(&statement);
 }
 
+void Transaction::take_id() {
+  if (has_failed()) return;
+  work_.has_id = true;
+  for (Savepoint& savepoint : work_.savepoints) savepoint.has_id = true;
+}
+
+void Transaction::defer(const Statement& statement) {
+  work_.deferred.push_back(&statement);
+  // Only a row can queue a trigger.
+  if (std::ranges::count(statement.actions, Stage::kDeferred, &Action::stage) != 0) take_id();
+}
+
 void Transaction::ask(const Statement& statement) {
   using enum StatementKind;
   StatementKind kind = statement.kind;
@@ -122,49 +134,51 @@ void Transaction::end(std::optional<std::string_view> prepared_as) {
   for (const Statement* statement : work_.involved) statements.act(*statement, Stage::kCommit);
   const bool awaits_wal = cluster_.scenario.settings.synchronous_commit != 0;
   if (prepared_as) {
-    prepare(*prepared_as);
+    prepare(std::string(*prepared_as));
   } else {
-    if (work_.wrote && !in_worker && awaits_wal) backend_.waiter.flush_wal();
+    if (work_.has_id && work_.has_logged && !in_worker && awaits_wal) backend_.waiter.flush_wal();
     session_.end_transaction(WAITLAB_COMMITTED, in_worker ? "PAR_COMMIT" : "COMMIT");
-    apply_listens_and_notifies();
+    make_work_visible();
   }
   backend_.locks.release(0);
+  const bool notifies = has_run(StatementKind::kNotify);
   const Work done = std::exchange(work_, {});
   const Label label = process_.label;
   if (label.phase == Phase::kCommit) process_.label.activity = Activity::kAfterCommit;
   if (in_worker) process_.label = {};
   for (const Statement* statement : done.involved) statements.act(*statement, Stage::kAfterCommit);
   process_.label = label;
+  if (notifies) backend_.listener.signal_all();
+  if (prepared_as) backend_.two_phase.let_go(std::string(*prepared_as));
   backend_.waiter.holding_interrupts = false;
   set_block(Block::kNone);
 }
 
-void Transaction::apply_listens_and_notifies() {
-  if (has_run(StatementKind::kListen)) backend_.socket.listen();
-  if (!has_run(StatementKind::kNotify)) return;
-  const Scenario& scenario = cluster_.scenario;
-  if (std::ranges::count(scenario.actors, true, &Actor::is_client) > 1 &&
-      std::ranges::count(scenario.statements, StatementKind::kListen, &Statement::kind) != 0) {
-    refuse("the model, in which a NOTIFY cannot reach another client");
-  }
-  backend_.socket.notify();  // Equal notifications of one transaction are one.
+void Transaction::make_work_visible() {
+  if (has_run(StatementKind::kListen)) backend_.listener.listen();
+  if (has_run(StatementKind::kNotify)) backend_.listener.publish();
+  for (const Statement* alter : alterations_from(0)) backend_.locks.outdate_all_plans(alter->table);
 }
 
-void Transaction::prepare(std::string_view label) {
-  const std::string name(label);
-  if (cluster_.locks.read().prepared_transactions.contains(name)) throw SqlError{"42710"};
+void Transaction::prepare(const std::string& label) {
+  backend_.two_phase.refuse_if_taken(label);
   if (has_run(StatementKind::kListen) || has_run(StatementKind::kNotify)) throw SqlError{"0A000"};
-  if (backend_.locks.count() != 0 || has_run(StatementKind::kAlter)) {
-    refuse("the model, which cannot prepare a transaction that has locked a table or a row");
-  }
-  cluster_.locks.write().prepared_transactions.insert(name);
-  backend_.waiter.flush_wal();
+  backend_.two_phase.prepare(label, alterations_from(0));
+  undo_alterations(0);
   session_.end_transaction(WAITLAB_PREPARED, "PREPARE");
 }
 
-void Transaction::finish_prepared(const std::string& label) {
-  if (cluster_.locks.write().prepared_transactions.erase(label) == 0) throw SqlError{"42704"};
-  backend_.waiter.flush_wal();
+std::vector<const Statement*> Transaction::alterations_from(size_t deferred_count) const {
+  std::vector<const Statement*> alterations;
+  for (const Statement* it : std::span(work_.deferred).subspan(deferred_count)) {
+    if (it->kind == StatementKind::kAlter && !it->table.empty()) alterations.push_back(it);
+  }
+  return alterations;
+}
+
+void Transaction::undo_alterations(size_t deferred_count) {
+  for (const Statement* alter : alterations_from(deferred_count))
+    backend_.locks.outdate_own_plans(alter->table);
 }
 
 void Transaction::abort() {
@@ -174,6 +188,8 @@ void Transaction::abort() {
   if (block_ == Block::kSavepointFailed) work_.savepoints.pop_back();
   while (!work_.savepoints.empty()) drop_savepoint();
   backend_.portals.forget_inactive();
+  backend_.locks.give_up_rows();
+  undo_alterations(0);
   for (const Statement* statement : work_.involved)
     backend_.statements.act(*statement, Stage::kAbort);
   session_.end_transaction(WAITLAB_ABORTED, is_worker() ? "PAR_ABORT" : "ABORT");
@@ -188,7 +204,6 @@ void Transaction::abort_if_open() {
 
 void Transaction::roll_back() {
   abort_if_open();
-  backend_.locks.release(0);
   work_ = {};
   backend_.portals.forget_from_savepoint(0);
   set_block(Block::kNone);
@@ -201,8 +216,6 @@ void Transaction::end_inside_statement(bool commits) {
 
 void Transaction::abort_after_error() {
   work_.asked.reset();
-  // What a statement locks in a block that has already failed, no later abort would release.
-  if (block_ == Block::kFailed) backend_.locks.release(0);
   if (!is_open() || has_failed()) return;
   label_end(Activity::kAbort);
   if (!work_.savepoints.empty()) {
@@ -235,8 +248,10 @@ void Transaction::abort_savepoint() {
   WAITLAB_CHECK(!work_.savepoints.empty());
   backend_.workers.join();
   session_.note("SUBABORT");
+  if (work_.savepoints.back().has_id) log();
   backend_.portals.forget_from_savepoint(savepoint_count());
   backend_.locks.release(work_.savepoints.back().lock_count);
+  undo_alterations(work_.savepoints.back().deferred_count);
   work_.deferred.resize(work_.savepoints.back().deferred_count);
 }
 

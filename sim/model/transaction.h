@@ -32,15 +32,16 @@ class Transaction : BackendPart {
 
   void begin_execution(Owner execution, Owner parse);
   void go_on_pipelining() { work_.pipelining = true; }
-  void write() { work_.wrote = true; }
+  // A commit flushes the WAL only if its transaction has both an id and a record there.
+  void take_id();
+  void log() { work_.has_logged = true; }
+  void write() { take_id(), log(); }
   // Gives the statement a part in the transaction's end.
   void involve(const Statement& statement);
-  void defer(const Statement& statement) { work_.deferred.push_back(&statement); }
+  void defer(const Statement& statement);
   void leave_end_to_leader() { work_.involved.clear(), work_.deferred.clear(); }
   // A transaction statement only asks; the work is done when its command ends.
   void ask(const Statement& statement);
-  // COMMIT PREPARED and ROLLBACK PREPARED.
-  void finish_prepared(const std::string& label);
   void end_inside_statement(bool commits);
   void begin_savepoint(std::string_view label = "");
   void release_savepoint();
@@ -56,6 +57,7 @@ class Transaction : BackendPart {
     size_t lock_count;
     size_t deferred_count;
     std::string_view label;
+    bool has_id = false;
   };
   // What goes when it commits or aborts.
   struct Work {
@@ -63,7 +65,8 @@ class Transaction : BackendPart {
     std::string_view asked_label;
     bool pipelining = false;
     bool between_commands = false;  // A Query has ended inside a pipeline's implicit block.
-    bool wrote = false;
+    bool has_id = false;
+    bool has_logged = false;
     std::vector<const Statement*> involved;
     std::vector<const Statement*> deferred;
     std::vector<Savepoint> savepoints;
@@ -78,8 +81,11 @@ class Transaction : BackendPart {
   [[nodiscard]] bool has_run(StatementKind kind) const;
   // Commits, or prepares it under that label.
   void end(std::optional<std::string_view> prepared_as);
-  void prepare(std::string_view label);
-  void apply_listens_and_notifies();
+  void prepare(const std::string& label);
+  void make_work_visible();
+  // Those that have run since there were this many deferred statements.
+  [[nodiscard]] std::vector<const Statement*> alterations_from(size_t deferred_count) const;
+  void undo_alterations(size_t deferred_count);
   // Leaves the block as it is, for the caller to end or to mark as failed.
   void abort();
   // Undoes the innermost savepoint's work, and leaves it on the stack.

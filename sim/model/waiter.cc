@@ -53,7 +53,7 @@ void Waiter::wait(uint32_t event, int64_t duration_ns) {
   event == 0 ? compute(spent_ns) : session_.wait(event, spent_ns);
   process_.label = label;
   check_for_interrupts();
-  if (spent_ns < duration_ns) time_out("55P03");
+  if (is_lock && spent_ns == lock_timeout_ns) time_out("55P03");
 }
 
 void Waiter::compute(int64_t duration_ns) {

@@ -16,9 +16,10 @@ void Workers::run(const action::Parallel& parallel, bool is_for_utility) {
   const bool is_for_execution =
       label.phase == Phase::kExecute ||
       (label.phase == Phase::kCommit && label.owner == backend_.transaction.last_execution());
-  if (!are_allowed || are_launched() || !is_for_execution || is_worker()) return;
+  if (!are_allowed || !is_for_execution || is_worker()) return;
+  join();
   for (int segment = 0; segment < 2; ++segment)
-    session_.wait(cluster_.profile.dsm_event, kDsmAllocateNs);
+    session_.wait(cluster_.profile.dsm_event, cost(kDsmAllocateNs));
   if (is_for_utility) process_.observe({.kind = WAITLAB_WORKERS_AHEAD});
   launch(parallel, is_for_utility);
   if (crew_->read().alive_count == 0) return;
@@ -29,6 +30,7 @@ void Workers::run(const action::Parallel& parallel, bool is_for_utility) {
     cluster_.engine.block_until(deadline_ns);
   }
   process_.end_wait();
+  if (crew_->read().is_client_gone) session_.lose_client();
   backend_.waiter.check_for_interrupts();
   if (!crew_->read().error.empty()) throw SqlError{crew_->read().error};
 }
@@ -41,8 +43,9 @@ void Workers::launch(const action::Parallel& parallel, bool is_for_utility) {
                            process_.pid(),
                            process_.label.owner,
                            process_.level(),
-                           is_for_utility};
-  const int64_t start_ns = now_ns() + kWorkerStartNs;
+                           is_for_utility,
+                           process_.clock.stamp_ns() - now_ns()};
+  const int64_t start_ns = now_ns() + cost(kWorkerStartNs);
   const size_t slot_count = cluster_.tenants.size();
   // As in PostgreSQL, it makes do with the workers that are free.
   for (auto slot = static_cast<uint32_t>(cluster_.scenario.actors.size());
@@ -67,8 +70,15 @@ void Workers::join() {
   process_.end_wait();
 }
 
+void Workers::lose_client() {
+  if (order_ == nullptr) return session_.lose_client();
+  order_->crew->write().is_client_gone = true;
+}
+
 void Workers::work(const WorkOrder& order) {
   Transaction& transaction = backend_.transaction;
+  order_ = &order;
+  process_.clock.step(order.clock_lead_ns);
   process_.state.leader_pid = order.leader_pid;
   process_.state.leader_slot = order.leader_slot;
   process_.start(order.level);
@@ -98,7 +108,7 @@ void Workers::work(const WorkOrder& order) {
   process_.state.exiting = true;
   --order.crew->write().executing_count;
   wake({order.leader_slot});
-  process_.clock.sleep(kWorkerExitNs);
+  process_.clock.sleep(cost(kWorkerExitNs));
   backend_.shut_down();
   --order.crew->write().alive_count;
   wake({order.leader_slot});

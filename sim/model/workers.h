@@ -12,6 +12,8 @@ class Workers : BackendPart {
   // Returns when they have executed. They exit in their own time, until join().
   void run(const action::Parallel& parallel, bool is_for_utility);
   void join();
+  // This backend's or, in a worker, its leader's.
+  void lose_client();
   [[nodiscard]] bool are_launched() const { return crew_ != nullptr; }
 
   bool are_allowed = false;  // Not where the executor may be suspended.
@@ -22,6 +24,7 @@ class Workers : BackendPart {
     uint32_t executing_count = 0;
     uint32_t alive_count = 0;
     std::string error;
+    bool is_client_gone = false;
   };
   struct WorkOrder {
     const Statement* statement;
@@ -31,12 +34,17 @@ class Workers : BackendPart {
     Owner execution;
     waitlab_level level;
     bool is_for_utility;  // Then it does its job without an executor.
+    int64_t clock_lead_ns;
   };
 
   void launch(const action::Parallel& parallel, bool is_for_utility);
   void work(const WorkOrder& order);
+  [[nodiscard]] int64_t cost(int64_t usual_ns) const {
+    return cluster_.options.is_work_instant ? 0 : usual_ns;
+  }
 
   std::shared_ptr<SharedState<Crew>> crew_;
+  const WorkOrder* order_ = nullptr;  // In a worker.
 };
 
 }  // namespace waitlab::sim

@@ -95,6 +95,8 @@ std::string message_step(const Scenario& scenario, const PlainSql& sql, const Me
 
 std::vector<std::string> stated_steps(const Scenario& scenario, const Actor& client,
                                       const PlainSql& sql, const Life& life) {
+  if (client.backend_type == kWalsenderType)
+    throw InputError("a reproducer cannot have the replication client " + in_quotes(client.name));
   const std::vector<std::string> replies = replies_in(life);
   std::map<std::string, uint32_t> prepared;
   std::vector<std::string> steps;

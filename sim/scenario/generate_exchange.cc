@@ -15,10 +15,10 @@ constexpr std::array kStatedEvents = {
 constexpr uint32_t kClientWriteEvent = event_code("Client", "ClientWrite");
 constexpr int64_t kMillisecondNs = 1'000'000;
 
-constexpr size_t kDeedCount = 13;
+constexpr size_t kDeedCount = 14;
 // In the order of draw_action()'s list.
 constexpr std::array<uint32_t, kDeedCount> kVerbWeights = {24, 1, 4, 10, 3, 4, 2,
-                                                           4,  3, 1, 1,  6, 12};
+                                                           4,  3, 1, 1,  1, 6, 12};
 // In the order of StatementKind, from kSelect.
 constexpr std::array<uint32_t, kStatementKindNames.size() - kBuiltInStatementCount> kKindWeights = {
     16, 4, 8, 1, 5, 1, 2, 5, 5, 4, 2, 2, 2, 2, 3, 3, 3, 4, 2, 3, 2, 2, 2, 2, 1, 1};
@@ -47,7 +47,7 @@ class ExchangeGenerator {
     verb_weights_ = swarm(choices_, kVerbWeights);
     kind_weights_ = swarm(choices_, kKindWeights);
     move_weights_ =
-        swarm<kMoveCount>(choices_, {6, 10, 6, 6, 8, 8, 3, 2, 3, 3, 1, 2, 1, 6, 2, 2, 1, 2, 1});
+        swarm<kMoveCount>(choices_, {6, 10, 6, 6, 8, 8, 3, 2, 3, 3, 1, 2, 1, 6, 2, 2, 1, 2, 2, 1});
     if (!goes_to_extremes_) {
       verb_weights_[kDeedCount - 1] = verb_weights_[kDeedCount - 2] = move_weights_[kCrowd] = 0;
     }
@@ -58,7 +58,7 @@ class ExchangeGenerator {
     } while (scenario_.statements.size() < kBuiltInStatementCount + 6 && choices_.chance(3, 4));
     for (uint32_t client = 0; client < client_count_; ++client) add_client(client);
     if (choices_.chance(1, 8)) make_a_failure_fatal();
-    stay_within_the_model();
+    if (first_of(StatementKind::kPrepareTransaction) != kNobody) bound_lock_waits();
     return std::move(scenario_);
   }
 
@@ -82,6 +82,7 @@ class ExchangeGenerator {
     kLoop,
     kTwoPhase,
     kUseSqlObject,
+    kNotification,
     kCrowd,
     kMoveCount
   };
@@ -127,20 +128,35 @@ class ExchangeGenerator {
       statement.query_id = choices_.one_of(std::array{INT64_MIN, int64_t{-1}, INT64_MAX});
     // Most draws are of things that cannot happen at that stage, so there are many tries.
     for (int tries = 0; tries < 12 && choices_.chance(5, 6); ++tries) {
+      EventCatalog events_before = scenario_.events;
       const Action action = draw_action();
-      if (fields_of(action.deed).statement != nullptr && action.target() == kNobody) continue;
-      if (objection(scenario_, statement, action) == nullptr) statement.actions.push_back(action);
+      const bool lacks_target =
+          fields_of(action.deed).statement != nullptr && action.target() == kNobody;
+      if (lacks_target || objection(scenario_, statement, action) != nullptr) {
+        scenario_.events = std::move(events_before);  // No line is left that has its new name.
+      } else {
+        statement.actions.push_back(action);
+      }
     }
     scenario_.statements.push_back(std::move(statement));
   }
 
   Action draw_action() {
     using namespace action;
-    static const std::array<Deed, kDeedCount> kDeeds = {
-        Wait{},       Cpu{},     Fail{},     Call{},
-        Try{},        Commit{},  Rollback{}, Parallel{},
-        LockRow{"t"}, Capture{}, Cancel{},   Read{.buffered = 30, .cached = 50},
-        Truncate{}};
+    static const std::array<Deed, kDeedCount> kDeeds = {Wait{},
+                                                        Cpu{},
+                                                        Fail{},
+                                                        Call{},
+                                                        Try{},
+                                                        Commit{},
+                                                        Rollback{},
+                                                        Parallel{},
+                                                        LockRow{"t"},
+                                                        Capture{},
+                                                        Cancel{},
+                                                        HangUp{},
+                                                        Read{.buffered = 30, .cached = 50},
+                                                        Truncate{}};
     Action it = {.deed = kDeeds[choices_.weighted(verb_weights_)]};
     if (choices_.chance(2, 3)) it.stage = static_cast<Stage>(choices_.below(kStageNames.size()));
     const StepFields its = fields_of(it.deed);
@@ -175,7 +191,7 @@ class ExchangeGenerator {
   }
 
   // Declares one if there is none.
-  uint32_t two_phase_statement(StatementKind kind) {
+  uint32_t statement_of_kind(StatementKind kind) {
     if (first_of(kind) == kNobody) {
       const std::string name(kStatementKindNames[static_cast<size_t>(kind)]);
       scenario_.statements.push_back({.name = name, .kind = kind});
@@ -194,14 +210,21 @@ class ExchangeGenerator {
   }
 
   void add_client(uint32_t index) {
-    steps_ =
-        &scenario_.actors.emplace_back(Actor{.name = index == 0 ? "app" : "other"}).client_steps;
+    Actor& actor = scenario_.actors.emplace_back(Actor{.name = index == 0 ? "app" : "other"});
+    if (choices_.chance(1, 16)) actor.backend_type = kWalsenderType;
+    steps_ = &actor.client_steps;
     steps_->reserve(32);
     names_.clear();
     portals_.clear();
     const uint32_t pauses_in_8 = choices_.one_of(std::array{0U, 1U, 2U, 4U, 7U});
     do {
-      move(static_cast<Move>(choices_.weighted(move_weights_)));
+      const auto drawn = static_cast<Move>(choices_.weighted(move_weights_));
+      // A replication connection refuses the extended protocol, and then skips to a Sync.
+      const bool mostly_fails = drawn == kWholeStatement || drawn == kParse || drawn == kBind ||
+                                drawn == kExecute || drawn == kReuse;
+      const bool is_replaced =
+          actor.backend_type == kWalsenderType && mostly_fails && choices_.chance(7, 8);
+      move(is_replaced ? kQuery : drawn);
       if (choices_.chance(pauses_in_8, 8)) add(client::Pause{length(30)});
     } while (steps_->size() < 40 && choices_.chance(9, 10));
     if (choices_.chance(1, 8)) add(client::Series{"turns", {-1, length(4).min_ns, -2}});
@@ -225,29 +248,10 @@ class ExchangeGenerator {
     add(std::move(choices_.chance(1, 2) ? second : first));
   }
 
-  // The model refuses the three things that docs/server.md lists, and such a run shows nothing.
-  void stay_within_the_model() {
-    using enum StatementKind;
-    const bool prepares = first_of(kPrepareTransaction) != kNobody;
-    const bool others_listen = client_count_ > 1 && first_of(kListen) != kNobody;
-    for (Statement& it : scenario_.statements) {
-      if ((prepares && it.kind == kAlter) || (others_listen && it.kind == kNotify))
-        it.kind = kUtility;
-      if (it.kind == kDeclareHold) describe_in_place_of_executing(scenario_.statements[it.of].name);
-      if (!prepares) continue;
-      it.table.clear();
-      std::erase_if(it.actions, [](const Action& line) {
-        return is<action::LockRow, action::Truncate>(line.deed);
-      });
-    }
-  }
-
-  void describe_in_place_of_executing(const std::string& portal) {
-    for (Actor& client : scenario_.actors) {
-      for (ClientStep& step : client.client_steps) {
-        const auto* execute = as<message::Execute>(step);
-        if (execute != nullptr && execute->portal == portal) step = message::DescribePortal{portal};
-      }
+  // A prepared transaction that nobody finishes would keep a client waiting for ever.
+  void bound_lock_waits() {
+    for (Actor& actor : scenario_.actors) {
+      actor.client_steps.insert(actor.client_steps.begin(), client::LockTimeout{milliseconds(60)});
     }
   }
 
@@ -278,10 +282,16 @@ class ExchangeGenerator {
 
   void prepare_transaction() {
     using enum StatementKind;
-    add(message::Query{{static_cast<uint32_t>(kBegin), any_statement(),
-                        two_phase_statement(kPrepareTransaction)}});
+    add(message::Query{
+        {static_cast<uint32_t>(kBegin), any_statement(), statement_of_kind(kPrepareTransaction)}});
     const StatementKind ending = choices_.chance(1, 3) ? kRollbackPrepared : kCommitPrepared;
-    if (choices_.chance(3, 4)) add(message::Query{{two_phase_statement(ending)}});
+    if (choices_.chance(3, 4)) add(message::Query{{statement_of_kind(ending)}});
+  }
+
+  void listen_or_notify() {
+    const bool listens = choices_.chance(steps_->size() < 8 ? 3 : 1, 4);
+    add(message::Query{
+        {statement_of_kind(listens ? StatementKind::kListen : StatementKind::kNotify)}});
   }
 
   void add_loop() {
@@ -364,6 +374,7 @@ class ExchangeGenerator {
     if (move == kInterrupt) add_interrupt();
     if (move == kLoop) add_loop();
     if (move == kTwoPhase) prepare_transaction();
+    if (move == kNotification) listen_or_notify();
     if (move == kCrowd) add_crowd();
   }
 

@@ -32,7 +32,7 @@ void make_it_loop(Choices& choices, const Scenario& scenario, Actor& client) {
   client.copies = choices.between(1, 3);
   const auto last = static_cast<uint32_t>(scenario.statements.size() - 1);
   if (choices.chance(1, 2)) {
-    steps.clear();
+    std::erase_if(steps, [](const ClientStep& it) { return !is<client::LockTimeout>(it); });
     do {
       const uint32_t first = choices.chance(1, 4) ? 0 : kBuiltInStatementCount;
       steps.emplace_back(client::Run{choices.between(first, last), choices.between(1, 2)});

@@ -73,6 +73,7 @@ inline constexpr std::array<std::string_view, 18> kBackendTypeNames = {
     "io-worker",         "startup",
     "walreceiver",       "walsummarizer",
     "walwriter",         "logger"};
+static_assert(kBackendTypeNames[kWalsenderType] == "walsender");
 inline constexpr std::array<std::string_view, 3> kIoObjectNames = {"relation", "temp", "wal"};
 inline constexpr std::array<std::string_view, 5> kIoContextNames = {"bulkread", "bulkwrite", "init",
                                                                     "normal", "vacuum"};

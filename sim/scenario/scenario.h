@@ -115,6 +115,9 @@ struct Statement {
   bool operator==(const Statement&) const = default;
 };
 
+// A client of this backend type has a replication connection to a database.
+inline constexpr uint32_t kWalsenderType = 6;
+
 // A client, which a backend serves, or a process. Its index is its slot and its thread.
 struct Actor {
   std::string name;

@@ -72,6 +72,7 @@ WAITLAB_STEP(Cpu, "cpu DURATION", Duration duration);
 WAITLAB_STEP(Fail, "fail [SQLSTATE] [on COUNT]", std::string sqlstate; uint32_t count = 0);
 WAITLAB_STEP(Cancel, "cancel");
 WAITLAB_STEP(Terminate, "terminate");
+WAITLAB_STEP(HangUp, "hang-up");
 WAITLAB_STEP(Call, "call STATEMENT [times TIMES]",
              uint32_t statement = kNobody; uint32_t times = 1);
 WAITLAB_STEP(Try, "try STATEMENT", uint32_t statement = kNobody);
@@ -90,7 +91,7 @@ WAITLAB_STEP(Capture, "capture off|stats|trace", Level choice{});
 using Deed = std::variant<action::Wait, action::Cpu, action::Fail, action::Call, action::Try,
                           action::Commit, action::Rollback, action::Parallel, action::LockRow,
                           action::Read, action::Truncate, action::Capture, action::Terminate,
-                          action::Cancel>;
+                          action::Cancel, action::HangUp>;
 
 namespace message {
 WAITLAB_STEP(Query, "query STATEMENTS", std::vector<uint32_t> statements);

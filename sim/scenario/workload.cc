@@ -17,9 +17,10 @@ std::vector<ClientStep> spell_out_runs(const Scenario& workload, const Actor& ac
   const auto name_of = [](const client::Run& it) { return "run " + std::to_string(it.statement); };
   std::vector<ClientStep> steps;
   std::set<uint32_t> prepared;
+  const bool can_prepare = actor.backend_type != kWalsenderType;
   for (const ClientStep& step : actor.client_steps) {
     const auto* run = as<client::Run>(step);
-    if (run == nullptr || !prepared.insert(run->statement).second) continue;
+    if (run == nullptr || !can_prepare || !prepared.insert(run->statement).second) continue;
     steps.emplace_back(Parse{name_of(*run), run->statement});
   }
   if (!steps.empty()) steps.insert(steps.end(), {Sync{}, round_trip});
@@ -27,7 +28,11 @@ std::vector<ClientStep> spell_out_runs(const Scenario& workload, const Actor& ac
     const auto* run = as<client::Run>(step);
     if (run == nullptr) steps.push_back(step);
     for (uint32_t i = 0; run != nullptr && i < run->times; ++i) {
-      steps.insert(steps.end(), {Bind{name_of(*run)}, Execute{}, Sync{}, round_trip});
+      if (can_prepare) {
+        steps.insert(steps.end(), {Bind{name_of(*run)}, Execute{}, Sync{}, round_trip});
+      } else {
+        steps.insert(steps.end(), {Query{{run->statement}}, round_trip});
+      }
     }
   }
   // The last reply's round trip is the server's to add, since any lap has one.

@@ -69,7 +69,9 @@ typedef enum waitlab_signal_kind {
   WAITLAB_ABORTED,
   WAITLAB_REPLY,             /* A message was queued for the client: reply. With ParseComplete,
                                 address is the new prepared statement's query_string. With a Bind's
-                                ErrorResponse, query_id is its statement's. */
+                                ErrorResponse, query_id is its statement's, and with a held
+                                cursor's DataRow its query's. A FATAL error is reported even if the
+                                client is gone. */
   WAITLAB_STATEMENT_DROPPED, /* That prepared statement was freed: address. */
   /* A utility command's parallel workers need no executor, so nothing above shows these two. */
   WAITLAB_WORKERS_AHEAD, /* The running utility command may launch some. */

@@ -4,6 +4,7 @@
 
 #include "sim/live/runtime/baton.h"
 #include "sim/live/runtime/findings.h"
+#include "sim/live/runtime/instrumentation.h"
 #include "sim/live/runtime/locks.h"
 #include "sim/live/runtime/private_blocks.h"
 #include "sim/live/runtime/turns.h"
@@ -21,6 +22,7 @@ struct Client {
   bool is_done = true;
   bool is_calm = true;
   bool is_waiting = false;  // For a pause to end, or for another session.
+  bool is_aside_answered = false;
   uint32_t next_cue = 0;
   int64_t resume_ns = 0;
   std::string_view unread;
@@ -28,7 +30,7 @@ struct Client {
 
 // What a client has asked the checker to send.
 struct Aside {
-  enum class State : uint8_t { kNone, kAsked, kSent, kAnswered };
+  enum class State : uint8_t { kNone, kAsked, kSent };
 
   State state = State::kNone;
   uint32_t client = 0;
@@ -60,22 +62,22 @@ void serve_aside() {
     clients[kChecker].unread = aside.bytes;
     aside.state = Aside::State::kSent;
   } else if (aside.state == Aside::State::kSent) {
-    aside.state = Aside::State::kAnswered;
-    wake_server_of(aside.client);
+    clients[aside.client].is_aside_answered = true;
+    aside = {};
+    for (uint32_t client = 0; client < kClientsMax; ++client) {
+      if (clients[client].is_waiting) wake_server_of(client);
+    }
   }
 }
 
-bool follow_aside(uint32_t client, std::string_view bytes) {
-  if (aside.state == Aside::State::kNone) {
-    aside = {Aside::State::kAsked, client, bytes};
-    wake_server_of(kChecker);
-  }
-  if (aside.state != Aside::State::kAnswered || aside.client != client) return false;
-  aside = {};
-  for (uint32_t other = 0; other < kClientsMax; ++other) {
-    if (clients[other].is_waiting) wake_server_of(other);
-  }
-  return true;
+bool follow_aside(uint32_t index, std::string_view bytes) {
+  if (std::exchange(clients[index].is_aside_answered, false)) return true;
+  if (aside.state != Aside::State::kNone) return false;
+  // Its lines ended with its session.
+  if (clients[index].link != Client::Link::kOpen) return true;
+  aside = {Aside::State::kAsked, index, bytes};
+  wake_server_of(kChecker);
+  return false;
 }
 
 // Returns false if the cue has to wait.
@@ -212,3 +214,5 @@ void lose_backend(uint32_t client) {
 }
 
 }  // namespace waitlab::sim::live
+
+void waitlab_live_cut_off(uint32_t client) { waitlab::sim::live::cut_off(client); }

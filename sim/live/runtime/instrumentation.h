@@ -38,6 +38,8 @@ void waitlab_live_spin_unlock(volatile void* lock);
 const void* waitlab_live_attachment(void);
 /* And to put a number in the run's log. */
 void waitlab_live_note(uint64_t value);
+/* And to have that client close its socket now, with replies still to come. */
+void waitlab_live_cut_off(uint32_t client);
 
 /*
  * The reference patch's hooks, for a server that lacks them. A server's own definitions come first

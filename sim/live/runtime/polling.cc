@@ -70,7 +70,8 @@ int64_t prompt_clients(std::span<const Interest> wanted) {
 // Returns 1 if one of them is ready, 0 at the deadline, and -1 if a signal's handler has run.
 int await_any(std::span<const Interest> wanted, int64_t deadline_ns) {
   for (;;) {
-    if (deliver_signals()) return fail_with(EINTR);
+    // As with nanosleep(), a signal that comes just as a sleep ends does not cut it short.
+    if (deliver_signals() && !(wanted.empty() && now_ns() >= deadline_ns)) return fail_with(EINTR);
     if (std::ranges::any_of(wanted, ready_events)) return 1;
     if (now_ns() >= deadline_ns) return 0;
     const int64_t prompt_ns = prompt_clients(wanted);

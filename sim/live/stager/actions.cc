@@ -23,6 +23,7 @@ constexpr uint32_t class_of(uint32_t event) { return event >> 24; }
 constexpr uint32_t kLockClass = class_of(event_code("Lock", "relation"));
 constexpr uint32_t kLwLockClass = class_of(event_code("LWLock", "WALWrite"));
 constexpr uint32_t kIoClass = class_of(event_code("IO", "WalSync"));
+constexpr uint32_t kClientWrite = event_code("Client", "ClientWrite");
 
 std::array<SPIPlanPtr, kActionsMax> plans;  // Each place that runs a statement keeps its own.
 ResourceOwner plan_owner;                   // It outlasts a procedure's commits.
@@ -43,10 +44,7 @@ std::optional<int64_t> next_length(const Action& wait) {
   return wait.duration_ns;
 }
 
-// The commit stage stands for the writing of the commit record, which nothing interrupts.
-bool may_be_cut_short(const Action& action) {
-  return action.stage != Stage::kCommit && INTERRUPTS_CAN_BE_PROCESSED();
-}
+bool may_be_cut_short() { return INTERRUPTS_CAN_BE_PROCESSED(); }
 
 int64_t steady_ns() {
   timespec now{};
@@ -197,7 +195,7 @@ void perform(const Action& action, StatementKind kind, bool atomic) {
   switch (action.verb) {
     case Verb::kWait: return perform_wait(action);
     case Verb::kCpu:
-      sleep_for(action.duration_ns, may_be_cut_short(action));
+      sleep_for(action.duration_ns, may_be_cut_short());
       CHECK_FOR_INTERRUPTS();
       return;
     case Verb::kFail:
@@ -210,6 +208,7 @@ void perform(const Action& action, StatementKind kind, bool atomic) {
       return;
     case Verb::kTerminate:
       ereport(FATAL, errcode(ERRCODE_ADMIN_SHUTDOWN), errmsg("the scenario states a termination"));
+    case Verb::kHangUp: return waitlab_live_cut_off(client_setting);
     case Verb::kCall:
       for (uint32_t i = 0; i < action.times; ++i) run_nested(action, atomic);
       return;
@@ -218,10 +217,13 @@ void perform(const Action& action, StatementKind kind, bool atomic) {
     case Verb::kRollback: return end_transaction(action.verb == Verb::kCommit, atomic);
     case Verb::kParallel: return run_workers(action, kind);
     case Verb::kLockRow:
+      if (IsAbortedTransactionBlockState()) return;
       return run_unseen(psprintf("SELECT FROM locked WHERE key = %u FOR UPDATE", action.argument));
     default: return set_capture(action.argument);
   }
 }
+
+}  // namespace
 
 // The statements change no row, so that clients meet only where the scenario says. This gives the
 // commit the same thing to flush that a changed row would.
@@ -233,18 +235,19 @@ void write_to_log() {
 #endif
 }
 
-}  // namespace
-
 void perform_wait(const Action& action) {
   const uint32_t event_class = class_of(action.event);
   const uint32_t event = event_of(action);
   const bool cuttable =
-      event_class != kIoClass && event_class != kLwLockClass && may_be_cut_short(action);
+      event_class != kIoClass && event_class != kLwLockClass && may_be_cut_short();
   const bool may_time_out = cuttable && event_class == kLockClass && LockTimeout > 0;
+  const bool writes = action.event == kClientWrite && action.verb == Verb::kWait &&
+                      may_be_cut_short() && !IsParallelWorker();
   for (uint32_t i = 0; i < action.times; ++i) {
     const std::optional<int64_t> length_ns = next_length(action);
     if (!length_ns) continue;
     CHECK_FOR_INTERRUPTS();
+    if (writes) write_to_client();
     if (may_time_out) enable_timeout_after(LOCK_TIMEOUT, LockTimeout);
     waitlab_live_note(number_of(action));
     pgstat_report_wait_start(event);
@@ -266,18 +269,20 @@ void execute(uint32_t statement, bool atomic) {
   const StatementKind kind = program->statements[statement].kind;
   const std::span<const Action> actions = program->actions_of(statement);
   if (modifies_rows(kind)) write_to_log();
-  if (!IsParallelWorker() && std::ranges::count(actions, Stage::kDeferred, &Action::stage) != 0) {
+  const bool can_queue = !IsParallelWorker() && !IsAbortedTransactionBlockState();
+  if (can_queue && std::ranges::count(actions, Stage::kDeferred, &Action::stage) != 0) {
     run_unseen(psprintf("INSERT INTO deferred VALUES (%u)", statement));
   }
   act(statement, Stage::kExecute, atomic);
   if (kind == StatementKind::kUtility || kind == StatementKind::kCopy ||
-      kind == StatementKind::kStandalone)
+      kind == StatementKind::kStandalone || kind == StatementKind::kAlter)
     write_to_log();
 }
 
 void lock_table_of(uint32_t statement) {
   const uint32_t table = program->statements[statement].table;
-  if (table != kNobody) LockRelationOid(RelnameGetRelid(psprintf("t%u", table)), AccessShareLock);
+  if (table == kNobody || IsAbortedTransactionBlockState()) return;
+  LockRelationOid(RelnameGetRelid(psprintf("t%u", table)), AccessShareLock);
 }
 
 void forget_plans_of(uint32_t statement) {

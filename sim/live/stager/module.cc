@@ -6,6 +6,7 @@
 #include "sim/live/stager/stager.h"
 
 extern "C" {
+#include <commands/trigger.h>
 #include <utils/inval.h>
 
 PG_MODULE_MAGIC;
@@ -23,7 +24,7 @@ namespace {
 const PQcommMethods* socket_transport;
 PQcommMethods staged_transport;
 uint32_t reply_count;
-char previous_reply;
+bool has_just_committed;
 
 std::array<uint32_t, kStatementsMax> involved;
 size_t involved_count;
@@ -140,12 +141,23 @@ void on_commit(XactEvent event, void* /*argument*/) {
     if (running_vacuum != kNobody && ++vacuum_commit_count == 2) {
       lock_table_of(running_vacuum);
       execute(running_vacuum);
+      AfterTriggerFireDeferred();
+      // A real table would have given it something to log, where this empty one may not.
+      if (TransactionIdIsValid(GetTopTransactionIdIfAny())) write_to_log();
     }
+    // This stage stands for the writing of the commit record, which nothing interrupts.
+    HOLD_INTERRUPTS();
     act_for_all_involved(Stage::kCommit);
-  } else if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) {
-    act_for_all_involved(Stage::kAfterCommit);
-    involved_count = 0;
+    RESUME_INTERRUPTS();
   }
+  has_just_committed = event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE;
+}
+
+// The transaction's own callback comes while it still has its locks.
+void on_release(ResourceReleasePhase phase, bool /*commits*/, bool /*is_top*/, void* /*argument*/) {
+  if (phase != RESOURCE_RELEASE_AFTER_LOCKS || !std::exchange(has_just_committed, false)) return;
+  act_for_all_involved(Stage::kAfterCommit);
+  involved_count = 0;
 }
 
 void on_abort(XactEvent event, void* /*argument*/) {
@@ -175,13 +187,19 @@ void apply_timeouts() {
   }
 }
 
+bool ends_stored_batch() {
+  return std::ranges::any_of(
+      std::span(program->last_rows).first(program->last_row_count), [](const LastRow& it) {
+        return it.reply == reply_count && static_cast<int>(it.client) == client_setting;
+      });
+}
+
 int send_reply(char type, const char* body, size_t size) {
   const int result = socket_transport->putmessage(type, body, size);
   if (program == nullptr || std::strchr("RSKN", type) != nullptr) return result;
   ++reply_count;
   apply_timeouts();
-  const bool is_first_row = std::exchange(previous_reply, type) != 'D' && type == 'D';
-  if (is_first_row && ActivePortal->strategy != PORTAL_ONE_SELECT) {
+  if (type == 'D' && ends_stored_batch()) {
     act(from_location(linitial_node(PlannedStmt, ActivePortal->stmts)->stmt_location),
         Stage::kSend);
   }
@@ -192,10 +210,24 @@ int send_reply(char type, const char* body, size_t size) {
   return result;
 }
 
+// PostgreSQL 15 would give the number that a worker has just left to the next one, whose ring would
+// replace this one's. Nobody else runs meanwhile, so this needs no lock.
+void put_process_number_last(int /*status*/, Datum /*argument*/) {
+#if PG_VERSION_NUM < 160000
+  PGPROC* const own = ProcGlobal->bgworkerFreeProcs;
+  if (own == nullptr || own->links.next == nullptr) return;
+  ProcGlobal->bgworkerFreeProcs = reinterpret_cast<PGPROC*>(own->links.next);
+  SHM_QUEUE* last = std::exchange(own->links.next, nullptr);
+  while (last->next != nullptr) last = last->next;
+  last->next = &own->links;
+#endif
+}
+
 void assign_client(int client, void* /*extra*/) {
   if (client < 0 || program != nullptr) return;
   program = static_cast<const Program*>(waitlab_live_attachment());
-  // The newest callback runs first, so this one precedes the recorder's, and on_commit follows it.
+  if (IsParallelWorker()) on_proc_exit(put_process_number_last, 0);
+  // The newest callback runs first, so this one precedes the recorder's.
   RegisterXactCallback(on_abort, nullptr);
 }
 
@@ -208,6 +240,8 @@ void install() {
         static_cast<int>(kFirstStagedTranche + action),
         MemoryContextStrdup(TopMemoryContext, psprintf("%s%u", kStagedPrefix, action)));
   }
+  // The settings file cannot ask for these without a higher wal_level, at which a LOCK writes WAL.
+  if (max_wal_senders == 0) SetConfigOption("max_wal_senders", "8", PGC_POSTMASTER, PGC_S_OVERRIDE);
   post_parse_analyze_hook = after_analysis;
   planner_hook = plan;
   ExecutorStart_hook = start_executor;
@@ -215,6 +249,7 @@ void install() {
   ExecutorEnd_hook = end_executor;
   ProcessUtility_hook = run_utility;
   RegisterXactCallback(on_commit, nullptr);
+  RegisterResourceReleaseCallback(on_release, nullptr);
   CacheRegisterRelcacheCallback(on_invalidation, 0);
   socket_transport = PqCommMethods;
   staged_transport = *PqCommMethods;
@@ -224,8 +259,16 @@ void install() {
 
 }  // namespace
 
+void write_to_client() {
+  constexpr char kStatus[] = "waitlab_stager.writes\0on";
+  socket_transport->putmessage('S', kStatus, sizeof kStatus);
+  pq_flush();
+  CHECK_FOR_INTERRUPTS();
+}
+
 void involve(uint32_t statement) {
-  if (statement == kNobody) return;
+  // A block that has failed as a whole has had its abort, and has no end still to come.
+  if (statement == kNobody || (IsAbortedTransactionBlockState() && !IsSubTransaction())) return;
   const std::span known(involved.data(), involved_count);
   if (std::ranges::count(known, statement) == 0) involved[involved_count++] = statement;
 }

@@ -11,6 +11,9 @@ namespace waitlab::sim::stager {
 inline constexpr uint32_t kStatementsMax = 100;
 inline constexpr uint32_t kActionsMax = 1000;
 inline constexpr uint32_t kTimeoutsMax = 100;
+inline constexpr uint32_t kLastRowsMax = 2000;
+// As many as the server has process numbers for, since a ring lasts until its number is used again.
+inline constexpr uint32_t kWorkerLivesMax = 16;
 inline constexpr uint32_t kTablesMax = 16;
 inline constexpr uint32_t kLockedRowsMax = 64;
 inline constexpr uint32_t kSeriesMax = 2000;
@@ -26,6 +29,7 @@ enum class Verb : uint8_t {
   kFail,
   kCancel,
   kTerminate,
+  kHangUp,
   kCall,
   kTry,
   kCommit,
@@ -79,6 +83,12 @@ struct Timeout {
   int32_t milliseconds;
 };
 
+// A DataRow that no hook follows, and that ends a batch.
+struct LastRow {
+  uint32_t client;
+  uint32_t reply;  // As Timeout counts them.
+};
+
 struct Program {
   [[nodiscard]] std::span<const Action> actions_of(uint32_t statement) const {
     return std::span(actions).subspan(statements[statement].first_action,
@@ -89,11 +99,13 @@ struct Program {
   std::array<char, 64> capture_setting;  // The name of the extension's, if it has one.
   uint32_t action_count;
   uint32_t timeout_count;
+  uint32_t last_row_count;
   uint32_t series_count;
   uint32_t length_count;
   std::array<StagedStatement, kStatementsMax> statements;
   std::array<Action, kActionsMax> actions;
   std::array<Timeout, kTimeoutsMax> timeouts;
+  std::array<LastRow, kLastRowsMax> last_rows;
   std::array<Series, kSeriesMax> series;
   std::array<int64_t, kLengthsMax> lengths;  // Last, since only those in use are sent.
 };

@@ -28,8 +28,11 @@ void act(uint32_t statement, Stage stage, bool atomic = true);
 // The execute stage, with the writing and the queueing of triggers that go with it.
 void execute(uint32_t statement, bool atomic = true);
 void perform_wait(const Action& action);
+// Sends the client all that is queued and a little more, as a backend does whose buffer is full.
+void write_to_client();
 // Has workers do the execute stage of the statement that it names, as for CREATE INDEX.
 void run_utility_workers(const Action& parallel);
+void write_to_log();
 void lock_table_of(uint32_t statement);
 void forget_plans_of(uint32_t statement);
 

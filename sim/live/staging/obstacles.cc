@@ -60,40 +60,18 @@ size_t count_notes(const Rehearsal& model, std::string_view prefix) {
   return count;
 }
 
-bool may_launch_workers_twice(const Scenario& scenario, const Rehearsal& model) {
-  constexpr size_t kSegmentsPerLaunch = 2;
-  const size_t launch_count = count_notes(model, "~Dsm") / kSegmentsPerLaunch;
-  const auto asks_twice = [](const Statement& it) {
-    return std::ranges::count_if(it.actions, [](const Action& action) {
-             return is<action::Parallel>(action.deed);
-           }) > 1;
+// The server writes once it has queued 8 kB, and no staged reply takes over 27 bytes.
+bool may_fill_buffer_unread(const Life& life) {
+  constexpr ptrdiff_t kQueuedRepliesMax = 300;
+  const auto count_replies = [&](std::string_view ending) {
+    return std::ranges::count_if(life.notes, [&](const Note& it) {
+      return it.text.starts_with('<') && it.text.ends_with(ending);
+    });
   };
-  return launch_count > 1 ||
-         (launch_count == 1 && std::ranges::any_of(scenario.statements, asks_twice));
-}
-
-const char* obstacle_in(const Statement& statement, const Action& action) {
-  const bool stores_rows =
-      statement.kind == StatementKind::kReturning || statement.kind == StatementKind::kFetch;
-  if (const auto* wait = as<action::Wait>(action.deed);
-      wait != nullptr && wait->event == WAITLAB_CLIENT_READ) {
-    return "a stated ClientRead would look like the end of the client's input";
-  }
-  if (is<action::Fail, action::Terminate, action::Cancel>(action.deed) &&
-      action.stage == Stage::kSend && stores_rows && statement.rows != 1) {
-    return "no hook follows the last of several stored rows, where it is to fail";
-  }
-  if (action.stage == Stage::kDeferred && statement.kind == StatementKind::kVacuum) {
-    return "VACUUM cannot queue a trigger";
-  }
-  return nullptr;
+  return count_replies("!") != 0 && count_replies("") > kQueuedRepliesMax;
 }
 
 const char* obstacle_in(const Scenario& scenario, const ClientStep& step) {
-  const auto* catch_up = as<client::CatchUp>(step);
-  if (catch_up != nullptr && catch_up->event == WAITLAB_CLIENT_READ) {
-    return "a stated ClientRead would look like the end of the client's input";
-  }
   const std::string* name = is<Message>(step) ? fields_of(step).name : nullptr;
   const uint32_t prepared = name != nullptr ? prepared_by_sql(scenario, *name) : kNobody;
   if (prepared == kNobody) return nullptr;
@@ -107,8 +85,6 @@ const char* obstacle_in(const Scenario& scenario, const ClientStep& step) {
 }
 
 const char* obstacle_in(const Scenario& scenario, const Actor& client) {
-  // Past this, the server's table of portals grows, and the model no longer knows its order.
-  constexpr size_t kOrderedPortalsMax = 16;
   std::set<std::string> portals;
   for (const ClientStep& step : client.client_steps) {
     if (const char* obstacle = obstacle_in(scenario, step)) return obstacle;
@@ -119,7 +95,7 @@ const char* obstacle_in(const Scenario& scenario, const Actor& client) {
       return "a Bind and a DECLARE share a name";
     }
   }
-  return portals.size() > kOrderedPortalsMax ? "it has over 16 portals" : nullptr;
+  return nullptr;
 }
 
 }  // namespace
@@ -130,26 +106,25 @@ std::string obstacle_to_staging(const Rehearsal& model) {
   for (const Actor& actor : scenario.actors) {
     if (!actor.is_client) return "the process '" + actor.name + "' drives the recorder directly";
   }
-  if (!fits_in_a_program(scenario) || !series_fit_in_a_program(scenario)) {
+  if (!fits_in_a_program(scenario) || !series_fit_in_a_program(scenario) ||
+      model.last_stored_rows().size() > stager::kLastRowsMax) {
     return "it is larger than the stager allows";
   }
   for (const Actor& client : scenario.actors) {
     if (const char* obstacle = obstacle_in(scenario, client)) return obstacle;
   }
-  if (scenario.actors.size() > 1 && count_notes(model, "U(LISTEN") != 0 &&
-      count_notes(model, "notify") != 0) {
-    return "a notification for one client would wake every listener";
+  if (std::ranges::any_of(model.lives, may_fill_buffer_unread)) {
+    return "the size of its replies decides when a hang-up is noticed";
   }
-  if (scenario.actors.size() > 1 && count_notes(model, "U(PREPARE_TRANSACTION") != 0) {
-    return "clients race for a prepared transaction";
+  if (count_notes(model, "FREED") != 0) {
+    return "the server reads freed memory in an Execute of the portal that a failed Query left";
   }
-  if (may_launch_workers_twice(scenario, model)) {
-    return "a later worker may replace an earlier one's ring before it is read";
+  if (model.lives.size() - scenario.actors.size() > stager::kWorkerLivesMax) {
+    return "a later worker would replace an earlier one's ring before it is read";
   }
   for (uint32_t index = 0; index < scenario.statements.size(); ++index) {
     const Statement& statement = scenario.statements[index];
     for (const Action& action : statement.actions) {
-      if (const char* obstacle = obstacle_in(statement, action)) return obstacle;
       if (action.stage == Stage::kBind && model.is_bound_in_failed_block(index)) {
         return "a failed transaction refuses the parameter by which the stager notices a Bind";
       }

@@ -37,7 +37,7 @@ CREATE UNLOGGED TABLE untouched (value integer);
   for (uint32_t table = 0; table < stager::kTablesMax; ++table) {
     sql += "CREATE TABLE t" + std::to_string(table) + " ();";
   }
-  // For a VACUUM or an ALTER that must get in no other client's way.
+  // For a VACUUM that must get in no other client's way.
   for (uint32_t client = 0; client < kClientsMax; ++client) {
     sql += "CREATE SCHEMA client" + std::to_string(client) + " CREATE TABLE own ();";
   }
@@ -52,6 +52,7 @@ void prepare_for_staging(Preparation& preparation) {
   preparation.settings.insert(preparation.settings.begin(),
                               {{"compute_query_id", "off"},
                                {"max_prepared_transactions", "4"},
+                               {"max_worker_processes", std::to_string(stager::kWorkerLivesMax)},
                                {"parallel_leader_participation", "off"},
                                {"plan_cache_mode", "force_generic_plan"},
                                {"wal_buffers", "1MB"}});

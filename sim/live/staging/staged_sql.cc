@@ -55,7 +55,8 @@ std::string staged_sql(const Scenario& scenario, const stager::Program& program,
     case kVacuum: return "VACUUM own";
     case kLock: return has_table ? "LOCK " + table : "LOCK untouched IN ACCESS SHARE MODE";
     case kAlter:
-      return "ALTER TABLE " + (has_table ? table : "own") + " SET (user_catalog_table = false)";
+      return has_table ? "ALTER TABLE " + table + " SET (user_catalog_table = false)"
+                       : "DISCARD SEQUENCES";
     case kListen: return "LISTEN channel";
     case kPrepare: return "PREPARE " + prepared + " AS " + staged_sql(scenario, program, it.of);
     case kExecute: return "EXECUTE " + prepared;

@@ -16,13 +16,7 @@ namespace {
 constexpr uint32_t kIntegerType = 23;
 constexpr uint32_t kNullValue = UINT32_MAX;
 
-// How long a client takes where the scenario does not say, as in the model.
-constexpr int64_t kRoundTripNs = 50'000;
-
-int32_t whole_ms(Duration duration) {
-  return static_cast<int32_t>(
-      std::min<int64_t>((duration.min_ns + 999'999) / 1'000'000, INT32_MAX));
-}
+int32_t whole_ms(Duration duration) { return static_cast<int32_t>(duration.min_ns / 1'000'000); }
 
 // Gathers a client's messages into writes, each of which ends where the client waits.
 class StagedClient {
@@ -37,10 +31,9 @@ class StagedClient {
     }
     unsent_ += message;
   }
-  void split(int64_t duration_ns) { split_ns_ = split_ns_.value_or(0) + duration_ns; }
+  void split(int64_t duration_ns) { split_ns_ = duration_ns; }
   void add(Cue cue) {
     if (!unsent_.empty()) script_.add(client_, {CueKind::kSend, std::exchange(unsent_, "")});
-    if (cue.kind == CueKind::kPause && cue.duration_ns == 0) cue.duration_ns = kRoundTripNs;
     script_.add(client_, std::move(cue));
   }
 
@@ -68,6 +61,8 @@ class Stager {
   Staging stage() && {
     for (uint32_t index = 0; index < scenario_.statements.size(); ++index) add_statement(index);
     for (uint32_t client = 0; client < scenario_.actors.size(); ++client) add_client(client);
+    for (const stager::LastRow& row : model_.last_stored_rows())
+      program_.last_rows.at(program_.last_row_count++) = row;
     program_.wants_true_events = options_.wants_true_events;
     options_.capture_setting.copy(program_.capture_setting.data(),
                                   program_.capture_setting.size() - 1);
@@ -126,6 +121,7 @@ class Stager {
         [](const action::Rollback&) { return kRollback; },
         [](const action::Parallel&) { return kParallel; },
         [](const action::Terminate&) { return kTerminate; },
+        [](const action::HangUp&) { return kHangUp; },
         [](const action::Cancel&) { return kCancel; },
         [&](const action::Fail& it) {
           (it.sqlstate.empty() ? "P0001" : it.sqlstate).copy(staged.sqlstate.data(), 5);
@@ -235,6 +231,9 @@ class Stager {
     std::string options =
         absl::StrCat("-c waitlab_stager.client=", client, " -c search_path=public,client", client,
                      " -c deadlock_timeout=", whole_ms(scenario_.settings.deadlock_timeout));
+    absl::StrAppend(&options, " -c max_parallel_workers=", scenario_.worker_slot_count());
+    // The model has no notices, and to send one is to find out whether the client is there.
+    options += " -c client_min_messages=error";
     if (scenario_.settings.synchronous_commit == 0) options += " -c synchronous_commit=off";
     if (options_.capture_setting.empty()) return options;
     return absl::StrCat(options, " -c ", options_.capture_setting, "=",
@@ -269,10 +268,9 @@ class Stager {
     using enum stager::TimeoutKind;
     add_series(client);
     StagedClient cues(staging_.script, client);
-    cues.add({CueKind::kConnect,
-              start_up_message(application_name(client), connection_options(client))});
-    // Time passes only once nobody can run, so all are connected before any begins.
-    cues.add({CueKind::kPause});
+    const bool is_for_replication = scenario_.actors[client].backend_type == kWalsenderType;
+    cues.add({CueKind::kConnect, start_up_message(application_name(client),
+                                                  connection_options(client), is_for_replication)});
     size_t message_count = 0;
     const auto set_timeout = [&](stager::TimeoutKind kind, Duration duration) {
       program_.timeouts.at(program_.timeout_count++) = {

@@ -11,10 +11,15 @@
 
 namespace waitlab::sim::live {
 
+// How long a client takes where the scenario does not say, as in the model.
+inline constexpr int64_t kRoundTripNs = 50'000;
+
 // What another host, the model, makes of the scenario. It says which statement a Bind's name stands
-// for, and how many replies precede a change of timeout.
+// for, and how many replies precede a change of timeout or end a batch of stored rows.
 struct Rehearsal {
-  // It plays a copy, in which every duration is fixed and nothing is left to a search.
+  // It plays a copy in which nothing is left to a search, and which keeps a real server's time
+  // under the scheduler: only stated waits and pauses take any. So clients meet in the same order
+  // on both.
   Rehearsal(Scenario original, Host& model);
   Rehearsal(const Rehearsal&) = delete;
   Rehearsal& operator=(const Rehearsal&) = delete;
@@ -23,6 +28,8 @@ struct Rehearsal {
     return *std::ranges::find(lives, client, &Life::slot);
   }
   [[nodiscard]] bool is_bound_in_failed_block(uint32_t statement) const;
+  // Those that are sent outside any executor, for a statement that has a `send` line.
+  [[nodiscard]] std::vector<stager::LastRow> last_stored_rows() const;
 
   const Scenario scenario;
   const Run run;  // It points into the scenario.

@@ -42,7 +42,7 @@ bool Portals::run(const PortalPointer& portal, uint32_t row_limit) {
   const Statement& statement = *portal->statement;
   const bool is_first_run = !std::exchange(portal->has_run, true);
   activate(portal);
-  backend_.workers.are_allowed = row_limit == 0;
+  backend_.workers.are_allowed = row_limit == 0 || statement.kind != StatementKind::kSelect;
   uint32_t row_count = 0;
   if (portal->is_held) {
     row_count = send_stored_rows(*portal, row_limit);

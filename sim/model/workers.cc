@@ -91,6 +91,7 @@ void Workers::work(const WorkOrder& order) {
   transaction.start_command();
   process_.label = {order.execution, Phase::kExecute, Activity::kWorker};
   process_.nesting = Nesting::kWorker;
+  const int64_t began_ns = now_ns();
   const std::optional<SqlError> error = error_of([&] {
     if (order.is_for_utility) {
       process_.observe({.kind = WAITLAB_WORKER_BEGAN});
@@ -102,6 +103,9 @@ void Workers::work(const WorkOrder& order) {
     transaction.commit();
   });
   if (error) order.crew->write().error = error->sqlstate;
+  if (error && now_ns() == began_ns && order.crew->read().alive_count > 1) {
+    session_.note_aside("RACED");
+  }
   session_.unwind_to(0);
   process_.label = {};
   transaction.leave_end_to_leader();

@@ -7,6 +7,7 @@
 
 extern "C" {
 #include <commands/trigger.h>
+#include <utils/fmgrprotos.h>
 #include <utils/inval.h>
 
 PG_MODULE_MAGIC;
@@ -73,7 +74,10 @@ void after_analysis(ParseState* parse_state, Query* query, Rest... /*rest*/) {
 
 template <typename... Rest>
 PlannedStmt* plan(Query* query, Rest... rest) {
-  if (ActivePortal == nullptr && debug_query_string != nullptr) may_use_workers = false;
+  const bool is_in_trigger = DatumGetInt32(pg_trigger_depth(nullptr)) != 0;
+  if (ActivePortal == nullptr && debug_query_string != nullptr && !is_in_trigger) {
+    may_use_workers = false;
+  }
   act(from_location(query->stmt_location), Stage::kPlan);
   return standard_planner(query, rest...);
 }
@@ -91,7 +95,13 @@ void run_executor(QueryDesc* executor, ScanDirection direction, uint64 row_limit
   const CommandDest destination = executor->dest->mydest;
   const bool is_for_client =
       destination == DestRemote || destination == DestRemoteExecute || destination == DestCopyOut;
-  if (is_for_client || row_limit != 0) may_use_workers = row_limit == 0;
+  if (is_for_client || row_limit != 0) {
+    may_use_workers = row_limit == 0;
+  } else if (ActivePortal != nullptr &&
+             list_member_ptr(ActivePortal->stmts, executor->plannedstmt)) {
+    const bool is_cursor = ActivePortal->visible && ActivePortal->strategy == PORTAL_ONE_SELECT;
+    may_use_workers = !is_cursor;
+  }
   // A worker's plan has no function that would do it.
   if (destination == DestTupleQueue && statement != kNobody) execute(statement);
   standard_ExecutorRun(executor, direction, row_limit, rest...);
@@ -116,7 +126,7 @@ void run_utility(PlannedStmt* plan, Rest... rest) {
   if (statement == kNobody) return standard_ProcessUtility(plan, rest...);
   const StatementKind kind = program->statements[statement].kind;
   const bool locks_its_table = kind == kLock || kind == kAlter;
-  if (kind == kUtility || kind == kVacuum) may_use_workers |= is_top_level(rest...);
+  may_use_workers |= is_top_level(rest...);
   involve(statement);
   if (kind == kCopy) running_copy = statement;
   if (kind == kVacuum) {

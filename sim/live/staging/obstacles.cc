@@ -119,6 +119,9 @@ std::string obstacle_to_staging(const Rehearsal& model) {
   if (count_notes(model, "FREED") != 0) {
     return "the server reads freed memory in an Execute of the portal that a failed Query left";
   }
+  if (count_notes(model, "RACED") != 0) {
+    return "a worker fails at once, so its leader may stop the others before they start";
+  }
   if (model.lives.size() - scenario.actors.size() > stager::kWorkerLivesMax) {
     return "a later worker would replace an earlier one's ring before it is read";
   }

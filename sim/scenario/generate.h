@@ -10,7 +10,10 @@ namespace waitlab::sim {
 // Statements and clients: anything that the server model can do, valid or not.
 Scenario generate_exchange(Choices& choices);
 
-// The same, and now and then what drivers and heavy statements add to it.
+// For a generator that drops lines of an exchange: a name that no line has would not be printed.
+void forget_unused_event_name(Scenario& scenario);
+
+// An exchange, and now and then what drivers and heavy statements add to it.
 Scenario generate_server_side(Choices& choices);
 
 // A few clients that repeat such an exchange for a moment, on a machine of any kind.

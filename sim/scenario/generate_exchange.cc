@@ -13,6 +13,7 @@ constexpr std::array kStatedEvents = {
     event_code("LWLock", "BufferContent"), event_code("Timeout", "PgSleep"),
     event_code("IPC", "BufferIo"),         event_code("IO", "BuffileWrite")};
 constexpr uint32_t kClientWriteEvent = event_code("Client", "ClientWrite");
+constexpr std::string_view kNewEvent = "LWLock:a \"quoted\" #name";
 constexpr int64_t kMillisecondNs = 1'000'000;
 
 constexpr size_t kDeedCount = 14;
@@ -59,6 +60,7 @@ class ExchangeGenerator {
     for (uint32_t client = 0; client < client_count_; ++client) add_client(client);
     if (choices_.chance(1, 8)) make_a_failure_fatal();
     if (first_of(StatementKind::kPrepareTransaction) != kNobody) bound_lock_waits();
+    forget_unused_event_name(scenario_);
     return std::move(scenario_);
   }
 
@@ -128,15 +130,9 @@ class ExchangeGenerator {
       statement.query_id = choices_.one_of(std::array{INT64_MIN, int64_t{-1}, INT64_MAX});
     // Most draws are of things that cannot happen at that stage, so there are many tries.
     for (int tries = 0; tries < 12 && choices_.chance(5, 6); ++tries) {
-      EventCatalog events_before = scenario_.events;
       const Action action = draw_action();
-      const bool lacks_target =
-          fields_of(action.deed).statement != nullptr && action.target() == kNobody;
-      if (lacks_target || objection(scenario_, statement, action) != nullptr) {
-        scenario_.events = std::move(events_before);  // No line is left that has its new name.
-      } else {
-        statement.actions.push_back(action);
-      }
+      if (fields_of(action.deed).statement != nullptr && action.target() == kNobody) continue;
+      if (objection(scenario_, statement, action) == nullptr) statement.actions.push_back(action);
     }
     scenario_.statements.push_back(std::move(statement));
   }
@@ -179,7 +175,7 @@ class ExchangeGenerator {
 
   uint32_t extreme_event() {
     const uint32_t pick = choices_.below(16);
-    if (pick > 12) return scenario_.events.code_of("LWLock:a \"quoted\" #name");
+    if (pick > 12) return scenario_.events.code_of(kNewEvent);
     return pick == 1 ? WAITLAB_CLIENT_READ : kClientWriteEvent;
   }
 
@@ -391,6 +387,21 @@ class ExchangeGenerator {
 };
 
 }  // namespace
+
+void forget_unused_event_name(Scenario& scenario) {
+  if (scenario.events == EventCatalog()) return;
+  const auto uses_it = [code = scenario.events.code_of(kNewEvent)](const auto& step) {
+    const uint32_t* event = fields_of(step).event;
+    return event != nullptr && *event == code;
+  };
+  for (const Statement& statement : scenario.statements) {
+    if (std::ranges::any_of(statement.actions, uses_it, &Action::deed)) return;
+  }
+  for (const Actor& actor : scenario.actors) {
+    if (std::ranges::any_of(actor.client_steps, uses_it)) return;
+  }
+  scenario.events = {};
+}
 
 Scenario generate_exchange(Choices& choices) { return ExchangeGenerator(choices).generate(); }
 

@@ -50,6 +50,7 @@ Scenario generate_workload(Choices& choices) {
   Scenario scenario = generate_server_side(choices);
   draw_machine(choices, scenario.settings);
   for (Actor& client : scenario.actors) make_it_loop(choices, scenario, client);
+  forget_unused_event_name(scenario);
   return scenario;
 }
 

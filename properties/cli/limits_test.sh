@@ -17,6 +17,11 @@ portals 64
 ! grep "NOT CHECKED exact-never-abstains" out || fail "64 portals are within the limit"
 portals 65
 expect_text out "NOT CHECKED exact-never-abstains: a transaction has bound over 64 portals"
+# The portal that is not listed might be of the statement that never runs.
+sed -i 's/^client c$/statement unused select\n  parse IO:DataFileRead 1ms\n&\n  parse a unused/' it.scn
+sed -i '/^  execute p/d; /^  execute IO/d' it.scn
+expect_status 0 waitlab run it.scn
+expect_text out "NOT CHECKED exact-never-abstains: a transaction has bound over 64 portals"
 
 scenario 'run-for 50ms' 'client c' '  repeat' '  run begin' '  run empty'
 expect_status 0 waitlab run it.scn

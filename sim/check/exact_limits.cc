@@ -50,10 +50,12 @@ const char* limit_of_exact_rule(const Judge& judge, const Charge& charge) {
   if (is_parse && may_have_unlisted_statements(requests)) {
     return "a session has prepared over 256 statements";
   }
+  const bool never_runs = part.part_of == label.owner;
   for (const Request& it : requests) {
-    // A Parse may be bound in any transaction.
-    const bool matters = &it == &part || (is_parse && is<message::Bind>(*it.message) &&
-                                          it.statement == part.statement);
+    // A Parse may be bound in any transaction, and no record says what an unlisted portal is of.
+    const bool may_be_of_it = it.statement == part.statement || (never_runs && &it > &part);
+    const bool matters =
+        &it == &part || (is_parse && is<message::Bind>(*it.message) && may_be_of_it);
     if (matters &&
         portal_count(judge.scenario(), requests, it.transaction.began) > kListedPortalsMax) {
       return "a transaction has bound over 64 portals";

@@ -68,8 +68,8 @@ int64_t long_number(std::string_view text) {
 
 }  // namespace
 
-inline int64_t RowParser::integer(std::string_view text, TraceColumn column, int64_t min,
-                                  int64_t max) const {
+[[gnu::always_inline]] inline int64_t RowParser::integer(std::string_view text, TraceColumn column,
+                                                         int64_t min, int64_t max) const {
   if (const int64_t value = long_number(text); value >= 0 && value >= min && value <= max)
     return value;
   const std::optional<int64_t> value = parse_integer(text);

@@ -89,7 +89,7 @@ class Spool {
     RunWriter<kFieldCount> writer(file_);
     for (auto& [pid, lane] : lanes_) {
       sort_nearly_sorted(lane, [](const Item& a, const Item& b) { return precedes(a, b); });
-      for (const Item& item : lane) writer.put(item);
+      writer.put(lane);
       lane.clear();
       if (lane.capacity() > spare_lane_.capacity()) lane.swap(spare_lane_);
     }

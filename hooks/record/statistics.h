@@ -22,7 +22,8 @@ inline constexpr uint64_t kFirstBucketEndNs = 1024;
 constexpr uint32_t wait_bucket(uint64_t duration_ns) {
   // Never 0, for which counting bits would take a branch that short waits make unpredictable.
   const uint64_t halves = duration_ns / (kFirstBucketEndNs / 2) | 1;
-  return std::min<uint32_t>(static_cast<uint32_t>(std::bit_width(halves)) - 1, WAITLAB_BUCKET_COUNT - 1);
+  return std::min<uint32_t>(static_cast<uint32_t>(std::bit_width(halves)) - 1,
+                            WAITLAB_BUCKET_COUNT - 1);
 }
 
 class Statistics {

@@ -39,7 +39,9 @@ class Arena {
   Block* allocate(size_t size);
   // The block that holds all of these bytes.
   [[nodiscard]] BlockId find(uintptr_t address, size_t size) const {
-    return last_found_ != kNoBlock && blocks_[last_found_].holds(address, size) ? last_found_ : search(address, size);
+    return last_found_ != kNoBlock && blocks_[last_found_].holds(address, size)
+               ? last_found_
+               : search(address, size);
   }
   Block& operator[](BlockId id) { return blocks_[id]; }
   [[nodiscard]] std::span<const Block> blocks() const { return blocks_; }

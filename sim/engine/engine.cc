@@ -179,7 +179,8 @@ void Engine::list_outcomes(ThreadId thread, const Operation& access,
   return max == 0 ? 0 : choose_age_up_to(max, word, access);
 }
 
-[[gnu::noinline]] uint32_t Engine::choose_age_up_to(uint32_t max, WordId word, const Operation& access) {
+[[gnu::noinline]] uint32_t Engine::choose_age_up_to(uint32_t max, WordId word,
+                                                    const Operation& access) {
   const ThreadId thread = current_->id;
   const uint32_t chosen = scheduler_.staleness(access, max, [&](uint32_t age) {
     return memory_.allows(thread, word, access, age, would_write(word, access, age)) ||

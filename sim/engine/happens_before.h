@@ -133,7 +133,9 @@ class HappensBefore {
   [[nodiscard]] Group own_lane(ThreadId thread) const {
     return groups_[now(thread) + thread / kLanesPerGroup] | (~only(thread) & kNever);
   }
-  [[nodiscard]] ClockId clock_at(size_t index) const { return static_cast<ClockId>(index * width_); }
+  [[nodiscard]] ClockId clock_at(size_t index) const {
+    return static_cast<ClockId>(index * width_);
+  }
   [[nodiscard]] ClockId last_barrier() const { return clock_at(1); }
   Group& group_of(ClockId clock, ThreadId thread) {
     return groups_[clock + thread / kLanesPerGroup];

@@ -45,7 +45,7 @@ class MemoryModel {
     // Coherence: a store hides older ones once any access to it happens before this one.
     for (const Store* store = &stores[stores.at_age(word, 0)];
          store->older != kNoStore && store->by.thread != thread &&
- !order_.has_reached_any(thread, store->first_seen);
+         !order_.has_reached_any(thread, store->first_seen);
          store = &stores[store->older]) {
       ++age;
     }

@@ -3,7 +3,8 @@
 namespace waitlab::sim {
 
 [[gnu::noinline]] bool RaceDetector::is_under_plain(Bytes bytes) const {
-  return std::ranges::any_of(plain_, [&](const PlainAccess& it) { return it.bytes.overlap(bytes); });
+  return std::ranges::any_of(plain_,
+                             [&](const PlainAccess& it) { return it.bytes.overlap(bytes); });
 }
 
 const Site* RaceDetector::unordered_use(ThreadId thread, WordId id, Use use) const {

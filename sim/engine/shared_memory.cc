@@ -17,7 +17,8 @@ void SharedMemory::reset(uint32_t thread_count) {
   races_.reset();
   words_.clear();
   has_mixed_sizes_ = false;
-  for (; used_locks_ != 0; used_locks_ &= used_locks_ - 1) locks_[std::countr_zero(used_locks_)] = {};
+  for (; used_locks_ != 0; used_locks_ &= used_locks_ - 1)
+    locks_[std::countr_zero(used_locks_)] = {};
   hazards_.clear();
 }
 
@@ -114,7 +115,8 @@ void* SharedMemory::allocate(ThreadId thread, size_t size, Site site) {
 
 bool SharedMemory::deallocate(ThreadId thread, const Operation& free) {
   const Arena::BlockId id = arena_.find(free.address, 0);
-  if (id == Arena::kNoBlock || arena_[id].address != free.address || arena_[id].allocator == kNoThread) {
+  if (id == Arena::kNoBlock || arena_[id].address != free.address ||
+      arena_[id].allocator == kNoThread) {
     return refuse(thread, kOutside, free.site);
   }
   Arena::Block& block = arena_[id];

@@ -20,7 +20,7 @@ struct Store {
   uint64_t value = 0;
   StepId by;  // No thread, for the value that the word began with.
   StoreId older = kNoStore;
-  ClockId released = HappensBefore::kOrigin; // What acquiring it synchronises with.
+  ClockId released = HappensBefore::kOrigin;    // What acquiring it synchronises with.
   ClockId first_seen = HappensBefore::kOrigin;  // When each thread first wrote or read it.
   bool is_update = false;  // It read the older one, so nothing may come between the two.
 };

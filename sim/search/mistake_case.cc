@@ -70,7 +70,8 @@ constexpr CataloguedKind kCatalogue[] = {
      [](const MistakeCase& it) { return it.truth.activity == Activity::kInterrupt; }},
     {"broken-copy", "",
      [](const MistakeCase& it) {
-       return it.truth.owner == kBackground && (it.fence_after == RecordKind::kTxnAbort || it.marker_before == RecordKind::kUtilityEnd);
+       return it.truth.owner == kBackground && (it.fence_after == RecordKind::kTxnAbort ||
+                                                it.marker_before == RecordKind::kUtilityEnd);
      }},
     {"error-under-savepoint", "",
      [](const MistakeCase& it) { return is_idle(it) && it.follows_unmarked_error; }},

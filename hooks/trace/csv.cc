@@ -11,7 +11,7 @@ namespace {
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 
 using Bytes [[gnu::vector_size(16)]] = uint8_t;
-using Words [[gnu::vector_size(16)]] = uint64_t;
+using Halves [[gnu::vector_size(16)]] = uint64_t;
 
 // Bit n is set if byte n is. REQUIRES: each byte is 0 or all ones.
 uint64_t one_bit_a_byte(Bytes marks) {
@@ -79,7 +79,7 @@ FieldSplitter::Outcome FieldSplitter::split(std::string_view record, char delimi
   }
   *field++ = {field_start, record.data() + record.size()};
   field_count_ = field - fields_.data();
-  const auto found = Words(blanks_and_quotes);
+  const auto found = Halves(blanks_and_quotes);
   return (found[0] | found[1]) == 0 ? Outcome::kComplete : clean(record);
 }
 

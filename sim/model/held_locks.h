@@ -30,8 +30,9 @@ class HeldLocks : BackendPart {
   void outdate_all_plans(const std::string& table) { ++cluster_.locks.write().find(table).version; }
 
  private:
-  void acquire(LockTable::Lock& lock, bool exclusive,
-               uint32_t event = event_code("Lock", "relation"));
+  static constexpr uint32_t kTableLockEvent = event_code("Lock", "relation");
+
+  void acquire(LockTable::Lock& lock, bool exclusive, uint32_t event = kTableLockEvent);
   // These two return the SQLSTATE with which the wait failed, or null.
   const char* await_row(LockTable::Lock& lock, LockTable::Claim claim);
   const char* await(uint32_t event, absl::FunctionRef<bool()> is_over);

@@ -156,9 +156,10 @@ void on_commit(XactEvent event, void* /*argument*/) {
       if (TransactionIdIsValid(GetTopTransactionIdIfAny())) write_to_log();
     }
     // This stage stands for the writing of the commit record, which nothing interrupts.
-    HOLD_INTERRUPTS();
+    // HOLD_INTERRUPTS() increments a volatile, which C++20 deprecates.
+    InterruptHoldoffCount = InterruptHoldoffCount + 1;
     act_for_all_involved(Stage::kCommit);
-    RESUME_INTERRUPTS();
+    InterruptHoldoffCount = InterruptHoldoffCount - 1;
   }
   has_just_committed = event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE;
 }

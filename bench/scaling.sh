@@ -2,7 +2,7 @@
 # Usage: scaling.sh WAITLAB [FILTER]
 #
 # Runs each command on an input and on one ten times as large, by turns, and prints the ratio of
-# their best times and the peak memory of each. It needs 1 GB of disk.
+# their best times and the peak memory of each. It needs 3 GB of disk.
 set -euo pipefail
 waitlab=$(realpath "$1")
 filter=${2:-}
@@ -12,11 +12,17 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export LC_ALL=C
 
+# As `record` writes a trace: each backend's new rows, every 100 ms.
+in_order_of_polls() {
+  awk -F, '{ print (NR == 1 ? -1 : int($3 / 1e8)) "\t" $0 }' | sort -s -n -k1,1 -T . | cut -f2-
+}
+
 # Each input is named for its size, 1 or 10. The larger trace has over 10 million records.
 for size in 1 10; do
   sed "s/^run-for .*/run-for $((21 * size))s/; /^variant /,\$d" "$corpus/incidents/checkout.scn" \
     >"workload$size.scn"
-  "$waitlab" run "workload$size.scn" --trace "trace$size.csv" >/dev/null
+  "$waitlab" run "workload$size.scn" --trace by-backend.csv >/dev/null
+  in_order_of_polls <by-backend.csv >"trace$size.csv"
   # A scenario, and so an import, cannot be as long as that trace.
   sed "s/^run-for .*/run-for $((500 * size))ms/" "workload$size.scn" >short.scn
   "$waitlab" run short.scn --trace "short$size.csv" >/dev/null

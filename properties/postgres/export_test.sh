@@ -41,6 +41,25 @@ sed -i 's/account => .debit./account => q{lookup}/' a04-pipelined-parse/client.p
 expect_status 1 perl a04-pipelined-parse/client.pl
 expect_text out "NOT SHOWN: "
 
+echo "nor is a sleep that only ran late"
+waitlab export "$corpus/ambiguities/a04-pipelined-parse.scn" --out late >/dev/null
+sed -i "s/pg_sleep(0.012)/pg_sleep(0.03)/; s/, 'reference'/, 'exact'/" late/client.pl
+expect_status 1 perl late/client.pl
+expect_text out "NOT SHOWN: "
+
+echo "a statement that loses its own wait and gains another's is not blamed under a right rule"
+cat >shifted.scn <<'END'
+statement first select
+  parse IO:DataFileRead 4ms
+statement second select
+  parse IO:DataFileRead 4ms
+statement third select
+  parse IO:DataFileRead 4ms
+client app
+  query first second third
+END
+show shifted shifted.scn
+
 echo "real SQL stays as it is written"
 cat >real.scn <<'END'
 setup

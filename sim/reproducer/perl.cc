@@ -276,25 +276,28 @@ foreach my $row (!$tracer ? () : sql($observer, qq{
 		SELECT n, max(owner_pid) AS pid, min(timestamp_ns) AS began,
 			bool_or(wait_event = 'Idle') AS serves
 		FROM $rings GROUP BY n)
-	SELECT pid, bucket, query_id, wait_event, total_time_us / 1000
+	SELECT pid, bucket, query_id, wait_event, calls, total_time_us / 1000
 	FROM ring, pg_wait_event_trace_by_statement(n$rule)
 	WHERE pid IN ($pids) OR NOT serves
 		AND began > (SELECT min(began) FROM ring WHERE pid IN ($pids))}))
 {
-	my ($pid, $bucket, $id, $event, $ms) = @$row;
+	my ($pid, $bucket, $id, $event, $calls, $ms) = @$row;
 	my $account = $bucket =~ /^</ ? $bucket : $name_of{$id} // "query $id";
-	$charged{ $client_of{$pid} // 'a worker' }{$account}{ lc $event } += $ms;
+	my $total = $charged{ $client_of{$pid} // 'a worker' }{$account}{ lc $event } //= {};
+	$total->{calls} += $calls;
+	$total->{ms} += $ms;
 }
 
 my $status = 0;
 foreach my $it (@charges)
 {
-	my $ms = $charged{ $it->{process} }{ $it->{account} }{ lc $it->{event} } // 0;
-	my $is_shown = $ms > $it->{over_ms};
+	my $total = $charged{ $it->{process} }{ $it->{account} }{ lc $it->{event} }
+	  // { calls => 0, ms => 0 };
+	my $is_shown = $total->{ms} > $it->{over_ms} && $total->{calls} > $it->{over_calls};
 	$status = 1 if !$is_shown;
 	printf "%s: in %s, %s is charged %.3f ms of %s. The true owner is %s.\n",
 	  $is_shown ? 'wrong charge' : 'NOT SHOWN',
-	  $it->{process}, $it->{account}, $ms, $it->{event}, $it->{owner};
+	  $it->{process}, $it->{account}, $total->{ms}, $it->{event}, $it->{owner};
 }
 foreach my $check (@checks)
 {

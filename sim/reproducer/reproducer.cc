@@ -206,7 +206,8 @@ std::map<std::string, std::string> make_reproducer(Scenario scenario, Host& mode
     files["client.pl"] = perl_client(absl::StrCat(
         "my @statements = (\n", draft->statements,
         ");\n\n# To await is to read replies of these types.\nmy @clients = (\n", draft->clients,
-        ");\n\n# A total over over_ms holds a wait that is not its account's.\nmy @charges = (\n",
+        ");\n\n# A total over both limits holds a wait that is not its account's.\nmy @charges = "
+        "(\n",
         draft->charges, ");\nmy @checks = (", checks, ");\nmy $ring_size = '",
         draft->fills_ring ? "8kB" : "", "';\nmy $wal_buffers = '",
         draft->has_ballast ? kSmallWalBuffers : "", "';\n"));

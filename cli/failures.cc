@@ -40,6 +40,13 @@ std::function<bool(const std::string&)> FailureFlags::counts(
     const std::vector<std::string>& inputs) const {
   if (html_ == "-") throw InputError("--html takes a file, as the report goes to standard output");
   check_outputs({{"--html", html_}}, inputs);
+  // Now, and not after a long search. The folder of failures is made when the first is found.
+  const std::filesystem::path place = std::filesystem::path(html_).parent_path();
+  const std::string made = std::filesystem::absolute(folder_).lexically_normal() / "";
+  if (!place.empty() && !std::filesystem::is_directory(place) &&
+      !made.starts_with((std::filesystem::absolute(place).lexically_normal() / "").string())) {
+    throw InputError(html_, 0, "cannot write: there is no such folder");
+  }
   std::vector<std::string_view> names;
   for (const sim::Property& property : sim::properties()) names.push_back(property.name);
   for (const std::string& name : ignored_) {

@@ -1,9 +1,12 @@
 // Parses the command line, runs one command, and turns its failures into an exit status.
 #include <absl/strings/str_replace.h>
+#include <sys/resource.h>
 
 #include <cstring>
 
 #include "cli/command.h"
+#include "cli/outputs.h"
+#include "sim/support/out_of_memory.h"
 
 namespace waitlab::cli {
 namespace {
@@ -101,11 +104,26 @@ ExitStatus parse_and_run(int argc, char** argv) {
   return ExitStatus::kBadInput;
 }
 
+// Allocates nothing.
+[[noreturn]] void report_lack_of_memory() {
+  remove_unfinished_output();
+  std::cerr << "waitlab: out of memory";
+  for (const auto& [resource, flag] : {std::pair(RLIMIT_AS, "-v"), std::pair(RLIMIT_DATA, "-d")}) {
+    rlimit limit = {};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    std::cerr << "; this needs more than the " << limit.rlim_cur / 1024 << " KiB that ulimit "
+              << flag << " allows";
+  }
+  std::cerr << '\n';
+  std::_Exit(static_cast<int>(ExitStatus::kBadInput));
+}
+
 }  // namespace
 }  // namespace waitlab::cli
 
 int main(int argc, char** argv) {
   using waitlab::cli::ExitStatus;
+  waitlab::sim::on_uncaught_lack_of_memory(waitlab::cli::report_lack_of_memory);
   try {
     waitlab::cli::command_line = argv;
     const ExitStatus status = waitlab::cli::parse_and_run(argc, argv);
@@ -114,7 +132,7 @@ int main(int argc, char** argv) {
   } catch (const waitlab::InputError& error) {
     std::cerr << "waitlab: " << error.what() << '\n';
   } catch (const std::bad_alloc&) {
-    std::cerr << "waitlab: out of memory\n";
+    waitlab::cli::report_lack_of_memory();
   } catch (const std::exception& error) {
     std::cerr << "waitlab: internal error: " << error.what() << '\n';
     return static_cast<int>(ExitStatus::kCheckFailed);

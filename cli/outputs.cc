@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/match.h>
 #include <fcntl.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -17,6 +18,8 @@ namespace waitlab::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::atomic<const char*> unfinished_path;
 
 [[noreturn]] void fail_to_write(const std::string& path, int error = errno) {
   throw InputError(path, 0, std::string("cannot write: ") + std::strerror(error));
@@ -61,7 +64,7 @@ void write_descriptor(int descriptor, const std::string& path, bool compresses,
 class RemovalOnSignal {
  public:
   explicit RemovalOnSignal(const std::string& path) {
-    path_ = path.c_str();
+    unfinished_path = path.c_str();
     for (const int signal :
          {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGXCPU, SIGXFSZ}) {
       struct sigaction before = {};
@@ -75,18 +78,30 @@ class RemovalOnSignal {
   RemovalOnSignal& operator=(const RemovalOnSignal&) = delete;
   ~RemovalOnSignal() {
     for (const int signal : caught_) std::signal(signal, SIG_DFL);
+    unfinished_path = nullptr;
   }
 
  private:
   static void remove_and_end(int signal) {
-    unlink(path_);
+    remove_unfinished_output();
     std::signal(signal, SIG_DFL);
     std::raise(signal);
   }
 
-  static inline std::atomic<const char*> path_;
   std::vector<int> caught_;
 };
+
+// The file that a name leads to, which need not exist yet.
+fs::path place_of(const std::string& path) {
+  constexpr int kLinksMax = 40;  // As in the kernel.
+  std::error_code ignored;       // Opening the file gives the better message.
+  fs::path place = fs::absolute(path);
+  for (int count = 0; fs::is_symlink(place, ignored); ++count) {
+    if (count == kLinksMax) fail_to_write(path, ELOOP);
+    place = place.parent_path() / fs::read_symlink(place);
+  }
+  return place;
+}
 
 void write_whole(const std::string& path, bool compresses,
                  const std::function<void(std::ostream&)>& produce) {
@@ -100,7 +115,7 @@ void write_whole(const std::string& path, bool compresses,
   }
 
   // Renaming onto a symbolic link would replace the link instead of its target.
-  const std::string target = exists ? fs::canonical(path).string() : path;
+  const std::string target = place_of(path);
   const std::string temporary = target + ".tmp" + std::to_string(getpid());
   const RemovalOnSignal on_signal(temporary);
   const mode_t mode = exists ? static_cast<mode_t>(existing.permissions() & fs::perms::all) : 0666;
@@ -118,14 +133,20 @@ bool replaces(const std::string& output, const std::string& other) {
   if (fs::exists(output, ignored)) {
     return fs::is_regular_file(output, ignored) && fs::equivalent(output, other, ignored);
   }
-  const fs::path place = fs::weakly_canonical(fs::absolute(output), ignored);
-  return !place.empty() && place == fs::weakly_canonical(fs::absolute(other), ignored);
+  const fs::path place = fs::weakly_canonical(place_of(output), ignored);
+  return !place.empty() && place == fs::weakly_canonical(place_of(other), ignored);
 }
+
+bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
 
 }  // namespace
 
+void remove_unfinished_output() {
+  if (const char* path = unfinished_path) unlink(path);
+}
+
 void write_file(const std::string& path, const std::function<void(std::ostream&)>& produce) {
-  write_whole(path, /*compresses=*/path.ends_with(".gz"), produce);
+  write_whole(path, /*compresses=*/absl::EndsWithIgnoreCase(path, ".gz"), produce);
 }
 
 void write_bytes(const std::string& path, const std::function<void(std::ostream&)>& produce) {
@@ -141,7 +162,7 @@ void check_outputs(const std::vector<Output>& outputs, const std::vector<std::st
     const auto& [flag, path] = outputs[index];
     if (path.empty()) continue;
     for (const char* suffix : {".bz2", ".xz", ".zst", ".lz4", ".zip"}) {
-      if (!path.ends_with(suffix)) continue;
+      if (!absl::EndsWithIgnoreCase(path, suffix)) continue;
       throw InputError(path, 0, "the only compression is gzip; end the name in .gz");
     }
     for (const std::string& input : inputs) {
@@ -150,7 +171,7 @@ void check_outputs(const std::vector<Output>& outputs, const std::vector<std::st
     }
     for (const Output& earlier : std::span(outputs).first(index)) {
       const std::string both = earlier.flag + " and " + flag;
-      if (path == "-" && earlier.path == "-") {
+      if (is_standard_output(path) && is_standard_output(earlier.path)) {
         throw InputError("only one of " + both + " can go to standard output");
       }
       if (replaces(path, earlier.path)) {

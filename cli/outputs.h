@@ -16,6 +16,9 @@ void write_file(const std::string& path, std::string_view contents);
 // The same, for bytes that are compressed already.
 void write_bytes(const std::string& path, const std::function<void(std::ostream&)>& produce);
 
+// For an end that does not unwind the stack. It is safe in a signal handler.
+void remove_unfinished_output();
+
 struct Output {
   std::string flag;
   std::string path;

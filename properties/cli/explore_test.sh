@@ -10,6 +10,8 @@ expect_status 0 waitlab explore "$corpus/protocol/44-parallel-query.scn" --seeds
 expect_status 0 timeout --preserve-status -s INT 2 waitlab explore --time 100s --jobs 1 --format json
 expect_json '.interrupted'
 
+expect_refusal "no such folder" waitlab explore --html nowhere/page.html
+expect_status 0 waitlab explore --seeds 1..5 --out new/failures --html new/page.html
 expect_refusal "not a range" waitlab explore --seeds 9..1
 expect_refusal "not a duration" waitlab explore --time 30
 printf 'process p%s\n' {1..65} >crowd.scn

@@ -33,6 +33,33 @@ scenario 'ring 1048576'
 for n in {1..200}; do printf 'process p%d\n  wait IO:DataFileRead 1ms\n' "$n"; done >>it.scn
 refused "over the limit of 4 GiB"
 
+# statements COUNT, and new_events COUNT
+statements() { { seq -f 'statement s%g select' "$1" && printf 'client c\n  query s1\n'; } >it.scn; }
+new_events() { { echo 'process p' && seq -f '  wait Extension:e%g 1ms' "$1"; } >it.scn; }
+statements 20000
+expect_status 0 waitlab run it.scn
+statements 20001
+refused "it.scn:20001: over the limit of 20,000 statements"
+new_events 1000
+expect_status 0 waitlab run it.scn
+new_events 1001
+refused "it.scn:1002: more than the limit of 1000 events with new names"
+
+# within KIB COMMAND...
+within() { (ulimit -v "$1" && exec "${@:2}"); }
+# A sanitizer needs terabytes of addresses.
+if ! ldd "$(command -v waitlab)" | grep -q 'lib.san'; then
+  echo "a small run needs little address space, and too little is never blamed on the recorder"
+  expect_status 0 within 100000 waitlab run "$corpus/ambiguities/a04-pipelined-parse.scn"
+  expect_refusal "more than the 100000 KiB that ulimit -v allows" \
+    within 100000 waitlab run "$corpus/incidents/checkout.scn" --variant baseline --html it.html
+  [[ $(echo it.html*) == 'it.html*' ]] || fail "a part of the page is left"
+  for kib in 40000 50000 60000 80000; do
+    within $kib waitlab explore --seeds 1..2000 --jobs 1 >out 2>err ||
+      expect_text err "more than the $kib KiB that ulimit -v allows"
+  done
+fi
+
 scenario 'client c' '  sync' '  end'
 refused "it.scn:3: there is no loop to end"
 scenario 'client c' '  loop 1000000' '  loop 1000000'

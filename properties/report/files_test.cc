@@ -98,6 +98,8 @@ TEST_F(Outputs, AreCompressedIfTheirNameSaysSo) {
   EXPECT_LT(std::filesystem::file_size(path), plain_.size() / 2);
   EXPECT_TRUE(cli::read_file(path, SIZE_MAX) == plain_);
   EXPECT_TRUE(read({path}) == read({folder_ + "/x.csv"}));
+  cli::write_file(folder_ + "/X.CSV.GZ", plain_);
+  EXPECT_EQ(std::filesystem::file_size(folder_ + "/X.CSV.GZ"), std::filesystem::file_size(path));
   EXPECT_TRUE(has_text(refusal("x.csv.zst", ""), "the only compression is gzip"));
 }
 
@@ -105,16 +107,27 @@ TEST_F(Outputs, MayNotBeOneFileUnderAnyNames) {
   const std::string old = file("old", "");
   std::filesystem::create_symlink(old, folder_ + "/link");
   std::filesystem::create_directory_symlink(folder_, folder_ + "/here");
-  for (const auto& [trace, html] : {std::pair("/new", "/new"), std::pair("/new", "/./new"),
-                                    std::pair("/new", "/here/new"), std::pair("/old", "/link")}) {
+  std::filesystem::create_symlink("new", folder_ + "/ahead");
+  for (const auto& [trace, html] :
+       {std::pair("/new", "/new"), std::pair("/ahead", "/new"), std::pair("/new", "/./new"),
+        std::pair("/new", "/here/new"), std::pair("/old", "/link")}) {
     EXPECT_TRUE(has_text(refusal(folder_ + trace, folder_ + html),
                          "--trace and --html name the same file"));
   }
   EXPECT_TRUE(has_text(refusal("not-there", "./not-there"), "name the same file"));
   EXPECT_TRUE(has_text(refusal("-", "-"), "only one of --trace and --html"));
+  EXPECT_TRUE(has_text(refusal("/dev/stdout", "-"), "only one of --trace and --html"));
   EXPECT_TRUE(has_text(refusal("", folder_ + "/here/in.csv"), "this is an input file"));
   EXPECT_EQ(refusal(old, folder_ + "/new"), "");
   EXPECT_EQ(refusal("/dev/null", "/dev/null"), "");
+}
+
+TEST_F(Outputs, GoThroughALinkToAFileThatIsNotThereYet) {
+  std::filesystem::create_symlink("new", folder_ + "/link");
+  cli::write_file(folder_ + "/link", "text");
+  EXPECT_EQ(cli::read_file(folder_ + "/new", SIZE_MAX), "text");
+  std::filesystem::create_symlink("loop", folder_ + "/loop");
+  EXPECT_THROW(cli::write_file(folder_ + "/loop", "text"), InputError);
 }
 
 TEST_F(Outputs, StayAsTheyWereAfterAnErrorOrASignal) {

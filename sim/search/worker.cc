@@ -13,6 +13,7 @@
 #include "hooks/trace/input_error.h"
 #include "sim/support/check.h"
 #include "sim/support/child.h"
+#include "sim/support/out_of_memory.h"
 
 namespace waitlab::sim {
 namespace {
@@ -46,6 +47,12 @@ bool receive_parcel(int socket, Parcel& parcel) {
   if (!receive_bytes(socket, reinterpret_cast<char*>(&size), sizeof size)) return false;
   parcel.bytes.resize(size);
   return receive_bytes(socket, parcel.bytes.data(), size);
+}
+
+// Relaxed: the parent reads it only after this process has ended.
+[[noreturn]] void end_for_lack_of_memory() {
+  own_desk->ran_out_of_memory.store(true, std::memory_order_relaxed);
+  _exit(1);
 }
 
 bool is_readable(int socket, int timeout_ms) {
@@ -102,12 +109,15 @@ void Worker::start() {
 
 void Worker::serve() {
   own_desk = &*desk_;
+  on_uncaught_lack_of_memory(end_for_lack_of_memory);
   for (Parcel request; receive_parcel(socket_, request); request = {}) {
     Parcel reply;
     try {
       reply.put(Reply::kDone, job_(request).bytes);
     } catch (const InputError& error) {
       reply.put(Reply::kBadInput, std::string(error.what()));
+    } catch (const std::bad_alloc&) {
+      end_for_lack_of_memory();
     } catch (const std::exception& error) {
       reply.put(Reply::kBug, std::string(error.what()));
     }
@@ -167,6 +177,7 @@ std::optional<Worker::Result> Worker::collect() {
   Parcel reply;
   if (!receive_parcel(socket_, reply)) {
     const int status = bury();
+    if (desk_->ran_out_of_memory) throw std::bad_alloc();
     return Violation{
         "no-crash",
         WIFSIGNALED(status)

@@ -85,10 +85,11 @@ class Worker {
   using Job = std::function<Parcel(Parcel request)>;
   using Result = std::variant<Parcel, Violation>;  // The reply, or how the child died.
 
-  // Only the child writes the first two, and only the parent the last.
+  // Only the child writes the first three, and only the parent the last.
   struct Desk {
     std::atomic<uint64_t> beat_count;
     std::atomic<uint64_t> case_number;
+    std::atomic<bool> ran_out_of_memory;
     std::atomic<bool> stop;
   };
 
@@ -105,7 +106,7 @@ class Worker {
   void request(const Parcel& request);
   // Returns when one of them may have a result, or after a moment.
   static void await_any(std::span<const std::unique_ptr<Worker>> workers);
-  // Nothing, if it is still at work. Throws the job's InputError.
+  // Nothing, if it is still at work. Throws the job's InputError or std::bad_alloc.
   std::optional<Result> collect();
 
  private:

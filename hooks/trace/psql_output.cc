@@ -26,9 +26,11 @@ constexpr std::array<Sign, 6> kMarkupSigns = {{{"<table border=", "html"},
                                                {".TS", "troff-ms"}}};
 
 // A column that tells each of pg_waitlab's other tables.
-constexpr std::array<Sign, 7> kOtherTableSigns = {
+constexpr std::array<Sign, 9> kOtherTableSigns = {
     {{"max_time_us", "pg_stat_wait_event_timing"},
      {"flat_overflow_count", "pg_stat_wait_event_timing_overflow"},
+     {"ms_per_wait", "pg_wait_event_report()"},
+     {"bucket_latency_us", "pg_stat_io_histogram"},
      {"event_key", "pg_stat_wait_event_totals"},
      {"incarnation", "pg_stat_wait_event_totals_info"},
      {"bucket_idx", "pg_wait_event_timing_histogram_buckets"},

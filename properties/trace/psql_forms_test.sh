@@ -84,7 +84,12 @@ for header in -Ptuples_only=off -Ptuples_only=on; do
   psql -X --csv $header -c 'TABLE by_statement' >exported
   check_export 'attribution totals'
 done
-for view in pg_stat_wait_event_{timing,timing_overflow,totals,totals_info}; do
+psql -X -c 'TABLE pg_stat_io_histogram LIMIT 0' >exported # Before 18 it cannot be read.
+check_export 'this looks like pg_stat_io_histogram,'
+psql -X --csv -c 'SELECT * FROM pg_wait_event_report(1)' >exported
+check_export 'this looks like pg_wait_event_report(),'
+for view in pg_stat_wait_event_{timing,timing_overflow,totals,totals_info} \
+  pg_wait_event_timing_histogram_buckets; do
   psql -X -c "TABLE $view" >exported
   check_export "this looks like $view,"
 done

@@ -7,6 +7,7 @@
 #include "report/page/page.h"
 #include "sim/conform/extension_rule.h"
 #include "sim/scenario/parse.h"
+#include "sim/scenario/print.h"
 
 namespace waitlab::cli {
 namespace {
@@ -130,7 +131,7 @@ ExitStatus show_death(const report::DeathReport& found, const std::string& text,
 }
 
 ExitStatus run(const RunFlags& flags) {
-  const std::string text = read_file(flags.path, sim::kScenarioBytesMax);
+  std::string text = read_file(flags.path, sim::kScenarioBytesMax);
   report::RunRequest request = flags.request;
   request.file_name = input_name(flags.path);
   auto scenarios = scenarios_to_run(sim::parse_scenario(text, request.file_name), flags);
@@ -153,6 +154,7 @@ ExitStatus run(const RunFlags& flags) {
       is_replay ? look_again(scenarios[0], text, flags.host, *host) : SecondLook();
   if (look.scenario) {
     scenarios[0] = *look.scenario;
+    text = sim::print_scenario(scenarios[0]);  // A page has the schedule of the steps beside it.
     if (auto death = try_in_isolation(scenarios[0], request)) {
       death->notice = look.notice;
       return show_death(*death, text, flags);

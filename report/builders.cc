@@ -139,6 +139,7 @@ VariantReport run_variant(const sim::Scenario& workload, const RunRequest& reque
                            .rules = lanes.scores(),
                            .findings = run.findings,
                            .clients = clients_of(run.latencies_ns, settings.slow_over.min_ns),
+                           .only_client = workload.actors.size() > 1 ? workload.actors[0].name : "",
                            .throttled_period_count = run.throttled_period_count,
                            .sampler = sampler_of(run, captions),
                            .explanation = run.explanation,

@@ -1,7 +1,5 @@
 #include "report/workload_report.h"
 
-#include <absl/strings/str_replace.h>
-
 #include "report/json.h"
 
 namespace waitlab::report {
@@ -218,6 +216,31 @@ std::vector<Cells> variant_table(const std::vector<VariantReport>& variants) {
   return rows;
 }
 
+std::vector<std::string> why_two_counts(std::span<const VariantReport> variants) {
+  bool differ = false;
+  bool has_loss = false;
+  for (const VariantReport& it : variants) {
+    if (it.clients.slow_count == it.explanation.slow.request_count) continue;
+    differ = true;
+    has_loss |= it.explanation.loss.overwritten_count + it.explanation.loss.missing_count != 0;
+  }
+  std::vector<std::string> reasons;
+  if (has_loss)
+    reasons.emplace_back("The rings lost records, and the trace counts only whole requests.");
+  if (differ) {
+    reasons.emplace_back(
+        "A client's time runs from when a request was due, so it includes queueing and the "
+        "network.");
+    reasons.emplace_back("The trace has only the time in the server.");
+  }
+  return reasons;
+}
+
+std::string whose_requests(const VariantReport& variant) {
+  if (variant.only_client.empty()) return "";
+  return "Only the requests of the first client, " + variant.only_client + ", are counted.";
+}
+
 Json sampler_json(const VariantReport::Sampler& sampler) {
   Json profile = Json::object();
   for (const auto& [wait, count] : sampler.profile.entries) profile[wait] = count;
@@ -252,13 +275,11 @@ void print_text(const WorkloadReport& report, std::ostream& out) {
   Table table("l" + std::string(report.variants.size(), 'r'));
   for (const Cells& cells : variant_table(report.variants)) table.add_row(cells);
   table.print(out);
-  const auto counts_differ = [](const VariantReport& it) {
-    return it.clients.slow_count != it.explanation.slow.request_count;
-  };
-  if (std::ranges::any_of(report.variants, counts_differ)) {
-    out << "\nThe two counts of slow requests differ.\n"
-        << absl::StrReplaceAll(kWhyTwoCounts, {{". ", ".\n"}}) << '\n';
-  }
+  if (const std::string whose = whose_requests(report.variants[0]); !whose.empty())
+    out << '\n' << printable(whose) << '\n';
+  const std::vector<std::string> reasons = why_two_counts(report.variants);
+  if (!reasons.empty()) out << "\nThe two counts of slow requests differ.\n";
+  for (const std::string& reason : reasons) out << reason << '\n';
   print_sample_groups(report.variants[0], out);
   out << '\n';
   sim::Findings all = report.variants[0].findings;

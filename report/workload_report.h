@@ -45,6 +45,7 @@ struct VariantReport {
   std::vector<RuleScore> rules;
   sim::Findings findings;
   Clients clients;
+  std::string only_client;  // The one whose requests count, if there are others.
   uint64_t throttled_period_count = 0;
   Sampler sampler;
 
@@ -69,9 +70,10 @@ void print_json(const WorkloadReport& report, std::ostream& out);
 
 // The rest is shared with the page.
 
-inline constexpr const char* kWhyTwoCounts =
-    "A client's time runs from when a request was due, so it includes queueing and the network. "
-    "The trace has only the time in the server.";
+// Sentences. None, if the clients and the trace agree on the number of slow requests.
+std::vector<std::string> why_two_counts(std::span<const VariantReport> variants);
+// A sentence, if the workload has a client whose requests are not counted.
+std::string whose_requests(const VariantReport& variant);
 
 // The variants' names, and then a row for each figure. A heading's figures are blank.
 std::vector<Cells> variant_table(const std::vector<VariantReport>& variants);

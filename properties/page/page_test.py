@@ -212,6 +212,29 @@ class MadeUpTraces(PageTest):
         self.assertNotIn(WRONG, pixels[x_of(3.1):])
         self.assertIn("Uncovered, 1 ms", browser.tooltip_at(x_of(4.5), y + 4))
 
+    def test_short_waits_do_not_hide_the_time_between_them(self) -> None:
+        rows = [(seq, 500 * (seq + 1), "IO", "DataFileRead", 5) for seq in range(4000)]
+        browser.open(page("busy", "explain", "-", given=trace_of(rows))[0])
+        y, legend = browser.place("pid 1", "waits"), browser.legend()
+        self.assertEqual(set(browser.pixel_row(y + 10)[100:-4]), {legend["uncovered: no wait"]})
+        self.assertEqual(set(browser.pixel_row(y + 15)[100:-4]), {legend["IO:DataFileRead"]})
+
+    def test_each_slow_request_of_a_large_trace_has_its_waits(self) -> None:
+        # Backend 2 has too many records for a window around each request of backend 1.
+        lap = [(0, "Query,Idle,0"), (1000, "Query,ExecStart,0"), (9500, "Lock,tuple,8000"),
+               (9900, "Query,TxnCommit,0")]
+        text = HEADER + "".join(
+            f"1,{4 * number + at},{(10_000 * number + end) * 1000 + number * (at > 1)},{row},0,0\n"
+            for number in range(200) for at, (end, row) in enumerate(lap))
+        text += "".join(f"2,{n},{(n + 1) * 10_000},IO,WalSync,1,0,0\n" for n in range(200_000))
+        browser.open(page("large", "explain", "-", given=text)[0])
+        self.assertIn("200 of 200 requests", browser.text("#finding"))
+        browser.click("#zoom-all")
+        browser.press("n", "n")  # Among the least slow.
+        self.assertEqual(browser.rows("#selection")[1][1:3], ["Lock:tuple", "8 ms"])
+        self.assertRegex(browser.tooltip_at(600, browser.place("pid 2", "waits") + 15),
+                         "^Summary of .* Uncovered: about 9")
+
     def test_an_empty_trace(self) -> None:
         browser.open(page("empty", "explain", "-", given=HEADER)[0])
         self.assertEqual(browser.text("#finding"), "The trace holds no whole request.")
@@ -252,6 +275,7 @@ class RecordedIncident(PageTest):
             f"statement pid=1 since_ns={2 * ms} at_ns={30 * ms} sql=UPDATE+stock+SET+n+=+0",
             f"statement pid=2 since_ns={9 * ms} at_ns={31 * ms} sql=SELECT+'<img+src=x>'",
             f"lock pid=2 at_ns={10 * ms} mode=ShareLock database=5 relation=9 blocker=1 holds=1",
+            f"open pid=3 since_ns={35 * ms} at_ns={91 * ms} sql=ALTER+TABLE+stock",
             f"open pid=1 since_ns={39 * ms} at_ns={90 * ms} sql=LOCK+stock",
             f"statement pid=3 since_ns={35 * ms} at_ns={90 * ms} sql=ALTER+TABLE+stock",
             f"lock pid=1 at_ns={40 * ms} mode=ShareLock database=5 relation=9 blocker=3 holds=1"]
@@ -285,12 +309,14 @@ class RecordedIncident(PageTest):
         self.assertIn("20 ms in pid 1 (batch, alice@shop)", browser.text("#selection h3"))
 
     def test_a_request_that_never_ended_is_listed_and_drawn(self) -> None:
-        self.assertIn("Still stuck: 1 request, for up to 51 ms so far.", browser.text("#finding"))
+        self.assertIn("Still stuck: 2 requests, for up to 56 ms so far.", browser.text("#finding"))
         self.assertIn("cut short", browser.text("#extent"))
         self.assertRegex(browser.text("#stuck"),
                          "LOCK stock 51 ms Lock:relation .* held by pid 3 .* ALTER TABLE stock")
         self.assertRegex(browser.text("#blockers"), "migrate.* ALTER TABLE stock 1 50 ms .*batch")
         browser.click("#stuck button")
+        self.assertEqual(browser.rows("#selection")[-1][1], "(uncovered)")
+        browser.click("#stuck button", 1)
         y = browser.place("pid 1 (batch, alice@shop)", "waits")
         self.assertIn("Lock:relation, 50 ms so far", browser.tooltip_at(700, y + 4))
 
@@ -305,6 +331,7 @@ class SimulatedCheckout(PageTest):
     def setUpClass(cls) -> None:
         text = (ROOT / "corpus/incidents/checkout.scn").read_text()
         text = re.sub(r"(?m)^run-for .*", "run-for 2s\nslow-over 2ms", text)
+        cls.text = text
         cls.path, cls.printed = page("workload", "run", "-", given=text)
         cls.found = json.loads(waitlab("run", "-", "--format", "json", "--variant", "baseline",
                                        given=text))["variants"][0]
@@ -339,6 +366,18 @@ class SimulatedCheckout(PageTest):
         self.assertIn(f"The clients saw {by_clients:,} of", browser.text("#two-counts"))
         for text in [browser.text("#two-counts"), self.printed]:
             self.assertIn("it includes queueing and the network", text)
+
+    def test_says_whose_requests_it_counts(self) -> None:
+        for text in [browser.text("#whose-requests"), self.printed]:
+            self.assertIn("Only the requests of the first client, shop, are counted.", text)
+
+    def test_lost_records_are_named_as_the_cause_of_two_counts(self) -> None:
+        self.assertNotIn("lost", browser.text("#two-counts"))
+        path, printed = page("lossy-workload", "run", "-", "--variant", "baseline",
+                             given=self.text.replace("ring 1024", "ring 16"))
+        browser.open(path)
+        self.assertRegex(browser.text("#two-counts"), "take over 2 ms. The rings lost records")
+        self.assertIn("The rings lost records", printed)
 
     def test_the_lock_holders_row_says_what_it_runs(self) -> None:
         browser.click("#slowest button")
@@ -433,11 +472,22 @@ class Failure(PageTest):
         self.assertEqual(arrow_count, browser.text("#steps").count("STALE"))
         self.assertGreater(arrow_count, 0)
 
+    def test_a_schedule_that_was_searched_for_again_is_the_one_on_the_page(self) -> None:
+        saved = Path(self.failure["file"]).read_text()
+        outdated = saved[:saved.index("schedule\n")]
+        browser.open(page("outdated", "run", "-", *self.unfenced, given=outdated, status=1)[0])
+        self.assertIn("Its scenario was searched again", browser.text("#notice"))
+        self.assertRegex(browser.text("#scenario"), "schedule .*(stale|preempt)")
+
     def test_a_failure_that_needs_no_schedule_has_its_steps_too(self) -> None:
         subject = self.subject("backwards", "end_ns - self->start_ns : 0", "1 : 0")
         browser.open(page("plain", "run", "corpus/search/ring.scn", *subject, status=1)[0])
         self.assertIn("backwards.c:", browser.text("#steps"))
         self.assertIn("No load was stale.", browser.text("#steps-note"))
+
+    def test_a_run_without_waits_has_no_verdict_on_their_charges(self) -> None:
+        browser.open(page("waitless", "run", "-", given="process p\n")[0])
+        self.assertEqual(browser.text("#rules-section"), "")
 
     def test_a_crash_has_a_page_with_its_scenario(self) -> None:
         subject = self.subject("crash", "waitlab_fence(WAITLAB_RELEASE);", "__builtin_trap();")

@@ -41,11 +41,14 @@ function unpackRows(packed, backend) {
   }
 }
 
+const unpackWindows = (packed) => [...chunks(packed, 2)].map(([start, end]) => ({start, end}));
+
 function unpackBackend(packed) {
   const {strings, slice_ns: sliceNs} = data.timeline;
   const backend = {
     pid: packed.pid, name: packed.name, start: packed.start_ns,
     waits: [], markers: [], uncovered: [],
+    windows: unpackWindows(packed.windows),  // Where it has single records.
     lost: [...chunks(packed.lost, 3)].map(([start, end, count]) => ({start, end, count})),
     requests: [...chunks(packed.requests, 2)].map(([start, latency]) =>
         ({start, end: start + latency, slow: latency > summary.over_ns})),
@@ -75,8 +78,11 @@ function overlapping(items, from, to) {
   return items.slice(low, end);
 }
 
+const timeWithin = (items, {start, end}) => sumOf(overlapping(items, start, end),
+    (item) => Math.min(item.end, end) - Math.max(item.start, start));
+
 const BACKENDS = data.timeline.backends.map(unpackBackend);
-const WINDOWS = data.timeline.windows.map(([start, end]) => ({start, end}));
+const WINDOWS = unpackWindows(data.timeline.windows);  // Where all of them have.
 
 // A pid that was recorded twice has two.
 const backendWith = (pid, time = 0) =>

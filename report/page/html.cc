@@ -78,7 +78,8 @@ Json workload_json(const WorkloadReport& report) {
   };
   return {{"clients_requests", shown.clients.request_count},
           {"clients_slow", shown.clients.slow_count},
-          {"two_counts", kWhyTwoCounts},
+          {"two_counts", why_two_counts({&shown, 1})},
+          {"whose_requests", whose_requests(shown)},
           {"sampler", sampler_json(shown.sampler)},
           {"exact", json_list(shown.explanation.waits, exact_json)},
           {"table",
@@ -135,6 +136,7 @@ void write_html(const RunReport& report, const std::string& title, const std::st
              {{"title", title},
               {"failures", json_list(violations, violation_json)},
               {"scenario", scenario},
+              {"notice", report.notice},
               {"steps", steps_json(report.steps)}},
              out);
 }
@@ -147,6 +149,7 @@ void write_html(const DeathReport& report, const std::string& title, const std::
              {{"title", title},
               {"failures", Json::array({violation_json(violation)})},
               {"scenario", scenario},
+              {"notice", report.notice},
               {"steps", steps_json(report.last_steps)}},
              out);
 }

@@ -8,6 +8,7 @@ function showFinding() {
     const what = `FAILED ${invariant}${variant ? ` in ${variant}` : ''}: `;
     byId('failures').append(element('p', {}, element('span', {className: 'wrong'}, what), detail));
   }
+  byId('notice').textContent = data.notice ?? '';
   if (BACKENDS.length === 0 && data.failures.length > 0) return;
   const from = data.incident.clocks.length === 0 ? '' : ` from ${formatMoment(0)}`;
   byId('extent').textContent =
@@ -73,12 +74,15 @@ function timelineNotes() {
     BACKENDS.length < backendCount &&
         `Only ${BACKENDS.length} of ${formatCount(backendCount)} backends are drawn, those with ` +
         'the slowest requests first.',
-    lost > 0 && `These backends lost ${countOf(lost, 'record')}, where the timeline is striped.`,
+    lost > 0 && `These backends lost ${countOf(lost, 'record')}, where the timeline has red ` +
+        'stripes or, if that time is short or before the first record, a red line.',
     complete ? whole :
         'To keep the page small, it holds single records only around the slowest requests and ' +
-        `the longest wrong charges (${formatCount(kept)} records). Elsewhere a bar summarises ` +
-        `${formatDuration(sliceNs)}: the server wait with the most time, as tall as its share. ` +
-        'All other figures cover the whole trace; --perfetto exports every record.',
+        `the longest wrong charges (${formatCount(kept)} records); around other slow requests, ` +
+        'only those of their own backend. Elsewhere a bar summarises ' +
+        `${formatDuration(sliceNs)}: the server wait or uncovered time that took the most, as ` +
+        'tall as its share. All other figures cover the whole trace; --perfetto exports ' +
+        'every record.',
     marked < summary.slow &&
         `Only ${formatCount(marked)} of ${countOf(summary.slow, 'slow request')} are marked.`,
   ];
@@ -208,7 +212,7 @@ for (const [name, hasContent, show] of [
   ['profile', summary.requests > 0, showProfile],
   ['latency', summary.requests > 0, showLatency],
   ['timeline', BACKENDS.length > 0, showTimelineKey],
-  ['rules', data.lanes.length > 0, showWrongCharges],
+  ['rules', data.timeline.wait_count > 0, showWrongCharges],
   ['slowest', summary.slowest.length > 0, showSlowest],
   ['statements', summary.statements.length > 0, showStatements],
   ['waits', data.wait_histograms.length > 0, showWaitHistograms],

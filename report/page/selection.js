@@ -4,21 +4,24 @@
 const SELECTED_WAITS_MAX = 200;
 
 const selectionKey = ({pid, start, end}) => `${pid} ${start} ${end}`;
+const offsetText = (ns) => ns < 0 ? `${formatDuration(-ns)} before` : formatDuration(ns);
 const answerCell = ({owner, mark}) =>
     element('span', {className: mark === WRONG ? 'wrong' : ''}, owner);
 
 // Outside the windows there are no single records, but a listed request has its longest waits.
 function waitsOf({pid, start, end}) {
   const backend = backendWith(pid, end);
-  if (backend && WINDOWS.some((window) => window.start <= start && end <= window.end)) {
+  // What is still under way may reach past the last record.
+  const holdsIt = (window) =>
+      window.start <= start && Math.min(end, data.timeline.span_ns) <= window.end;
+  if (backend?.windows.some(holdsIt)) {
     const all = overlapping(backend.waits, start, end).filter((wait) =>
         wait.start >= start && wait.end <= end || wait.end > start && wait.start < end);
-    const inside = (item) => Math.min(item.end, end) - Math.max(item.start, start);
     const waits = [...all].sort((a, b) => lengthOf(b) - lengthOf(a)).slice(0, SELECTED_WAITS_MAX)
         .sort((a, b) => a.start - b.start)
         .map((wait) => ({...wait, place: wait.after ? markerText(wait.after) : ''}));
     return {waits, omitted: all.length - waits.length,
-            uncovered: sumOf(overlapping(backend.uncovered, start, end), inside),
+            uncovered: timeWithin(backend.uncovered, {start, end}),
             lost: overlapping(backend.lost, start + 1, end - 1).length > 0};
   }
   const listed = summary.slowest.find((one) => one.pid === pid && one.start_ns === start);
@@ -35,7 +38,7 @@ function waitsTable(selection, {waits, omitted, uncovered}) {
   const isBlocked = waits.some(({blockage}) => blockage);
   const lanes = waits.some(({answers}) => answers) ? data.lanes : [];
   const rows = waits.map((wait) => [
-    formatDuration(wait.start - selection.start), waitName(wait.name),
+    offsetText(wait.start - selection.start), waitName(wait.name),
     formatDuration(lengthOf(wait)) + (wait.unfinished ? ' so far' : ''), wait.place,
     ...(isBlocked ? [blockageCell(wait.blockage, wait)] : []),
     ...(wait.answers ?? []).map(answerCell)]);

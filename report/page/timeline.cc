@@ -1,6 +1,7 @@
 #include "report/page/timeline.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "hooks/attribute/markers.h"
@@ -34,7 +35,8 @@ struct Timeline {
   bool complete = true;            // Every record of the backends below is there.
   std::vector<size_t> backends;    // Their indexes in the trace, in order.
   std::vector<TimeRange> windows;  // Where single records are kept. Sorted and disjoint.
-  int64_t slice_ns = 1;            // Unless it is complete, all of it is summed up in such slices.
+  std::map<size_t, std::vector<TimeRange>> own_windows;  // Where only that backend's are.
+  int64_t slice_ns = 1;  // Unless it is complete, all of it is summed up in such slices.
   Charges charges;
 };
 
@@ -128,6 +130,33 @@ std::vector<size_t> choose_backends(const ExplainReport& report, const Timeline&
   return {chosen.begin(), chosen.end()};
 }
 
+std::vector<TimeRange> merged(std::vector<TimeRange> windows) {
+  std::ranges::sort(windows, {}, &TimeRange::begin_ns);
+  std::vector<TimeRange> joined;
+  for (const TimeRange& window : windows) {
+    if (joined.empty() || window.begin_ns > joined.back().end_ns) joined.push_back(window);
+    joined.back().end_ns = std::max(joined.back().end_ns, window.end_ns);
+  }
+  return joined;
+}
+
+// A slow request's own records are few, so that many more can be listed than have a window.
+// Returns how many records they take.
+size_t choose_own_windows(const ExplainReport& report, Timeline& timeline, size_t budget) {
+  size_t total = 0;
+  for (const Request& request : report.explanation.log.requests) {
+    if (request.latency_ns() <= report.explanation.over_ns) break;
+    const size_t backend = backend_at(report.trace, request.pid, request.end_ns);
+    if (!std::ranges::binary_search(timeline.backends, backend)) continue;
+    const TimeRange range = {request.start_ns, request.end_ns};
+    const size_t cost = rows_around(report.trace.backends[backend], range).size();
+    if (total + cost > budget) continue;
+    total += cost;
+    timeline.own_windows[backend].push_back(range);
+  }
+  return total;
+}
+
 // Each window spans all backends, because the cause of a wait is usually in another one.
 std::vector<TimeRange> choose_windows(const ExplainReport& report, const Timeline& timeline,
                                       size_t budget) {
@@ -155,14 +184,7 @@ std::vector<TimeRange> choose_windows(const ExplainReport& report, const Timelin
     if (rank >= wrong.size()) continue;
     try_window(range_of(backends[wrong[rank].backend].rows[wrong[rank].row]), budget / 8);
   }
-
-  std::ranges::sort(windows, {}, &TimeRange::begin_ns);
-  std::vector<TimeRange> merged;
-  for (const TimeRange& window : windows) {
-    if (merged.empty() || window.begin_ns > merged.back().end_ns) merged.push_back(window);
-    merged.back().end_ns = std::max(merged.back().end_ns, window.end_ns);
-  }
-  return merged;
+  return merged(std::move(windows));
 }
 
 Timeline choose_timeline(const Recording& recording, size_t record_budget) {
@@ -172,10 +194,10 @@ Timeline choose_timeline(const Recording& recording, size_t record_budget) {
   size_t record_count = 0;
   for (const size_t index : timeline.backends) record_count += trace.backends[index].rows.size();
   timeline.complete = record_count <= record_budget;
-  timeline.windows = timeline.complete
-                         ? std::vector{timeline.span}
-                         : choose_windows(recording.explained, timeline, record_budget);
+  timeline.windows = {timeline.span};
   if (timeline.complete) return timeline;
+  const size_t taken = choose_own_windows(recording.explained, timeline, record_budget / 4);
+  timeline.windows = choose_windows(recording.explained, timeline, record_budget - taken);
   const auto slice_count = static_cast<int64_t>(std::clamp<size_t>(
       record_budget * 2 / 3 / timeline.backends.size(), 2, kSlicesPerBackendMax));
   timeline.slice_ns = (timeline.span.end_ns - timeline.span.begin_ns) / slice_count + 1;
@@ -195,14 +217,11 @@ class TimelinePacker {
   Json pack() {
     Json backends = json_list(timeline_.backends, [&](size_t it) { return backend_json(it); });
     const Charges& charges = timeline_.charges;
-    const auto window_json = [&](TimeRange it) {
-      return Json{it.begin_ns - origin_ns_, it.end_ns - origin_ns_};
-    };
     return {{"span_ns", timeline_.span.end_ns - origin_ns_},
             {"slice_ns", timeline_.slice_ns},
             {"complete", timeline_.complete},
             {"backend_count", trace_.backends.size()},
-            {"windows", json_list(timeline_.windows, window_json)},
+            {"windows", pack_windows(timeline_.windows)},
             {"longest_wrong",
              json_list(charges.longest_wrong, [&](WaitPlace it) { return wrong_json(it); })},
             {"wait_count", charges.wait_count},
@@ -216,6 +235,13 @@ class TimelinePacker {
 
  private:
   using Packed = std::vector<int64_t>;
+
+  [[nodiscard]] Packed pack_windows(const std::vector<TimeRange>& windows) const {
+    Packed packed;
+    for (const TimeRange& it : windows)
+      packed.insert(packed.end(), {it.begin_ns - origin_ns_, it.end_ns - origin_ns_});
+    return packed;
+  }
 
   // As [start, latency], for the requests that end in a window, and slow ones while there is room.
   void pack_requests(size_t room) {
@@ -296,38 +322,44 @@ class TimelinePacker {
   }
 
   // Each is [the wait with the most time, its share in percent rounded up, the lanes that are
-  // wrong]. A slice of the backend's life that has no wait is all of the wait "".
+  // wrong]. Uncovered time counts as the wait "".
   Packed pack_slices(size_t backend) {
+    constexpr NameId kUncovered = std::numeric_limits<NameId>::max();
     const std::vector<Row>& rows = trace_.backends[backend].rows;
     const int64_t slice_ns = timeline_.slice_ns;
     const size_t count = (timeline_.span.end_ns - origin_ns_) / slice_ns + 1;
     std::vector<std::map<NameId, int64_t>> time_ns(count);
     std::vector<uint32_t> wrong(count);
-    for (size_t row = 0; row < rows.size(); ++row) {
-      const int64_t end_ns = rows[row].timestamp_ns - origin_ns_;
-      for (int64_t from_ns = end_ns - rows[row].duration_ns(); from_ns < end_ns;) {
+    const auto spread = [&](TimeRange range, NameId name, uint32_t lanes) {
+      const int64_t end_ns = range.end_ns - origin_ns_;
+      for (int64_t from_ns = range.begin_ns - origin_ns_; from_ns < end_ns;) {
         const int64_t part_ns = std::min(end_ns - from_ns, slice_ns - from_ns % slice_ns);
-        time_ns[from_ns / slice_ns][rows[row].name] += part_ns;
-        wrong[from_ns / slice_ns] |= wrong_lanes(recording_, {backend, row});
+        time_ns[from_ns / slice_ns][name] += part_ns;
+        wrong[from_ns / slice_ns] |= lanes;
         from_ns += part_ns;
       }
+    };
+    for (size_t row = 0; row < rows.size(); ++row) {
+      const TimeRange range = range_of(rows[row]);
+      if (row > 0 && rows[row - 1].seq == rows[row].seq - 1)
+        spread({rows[row - 1].timestamp_ns, range.begin_ns}, kUncovered, 0);
+      spread(range, rows[row].name, wrong_lanes(recording_, {backend, row}));
     }
     Packed packed;
     for (size_t slice = 0; slice < count; ++slice) {
-      // A client read fills most of a typical slice and would hide every server wait.
+      // A client read fills most of a typical slice and would hide what the server does.
       const auto longest = std::ranges::max_element(time_ns[slice], {}, [&](const auto& entry) {
-        return std::pair(!is_client_read(trace_.names[entry.first]), entry.second);
+        const auto& [name, total_ns] = entry;
+        return std::pair(name == kUncovered || !is_client_read(trace_.names[name]), total_ns);
       });
       if (longest == time_ns[slice].end()) {
-        const int64_t at_ns = origin_ns_ + static_cast<int64_t>(slice) * slice_ns;
-        const bool is_alive =
-            !rows.empty() && rows.front().timestamp_ns <= at_ns && at_ns < rows.back().timestamp_ns;
-        packed.insert(packed.end(), {strings_.index_of(""), is_alive ? 100 : 0, 0});
+        packed.insert(packed.end(), {strings_.index_of(""), 0, 0});
         continue;
       }
-      const double share = static_cast<double>(longest->second) / static_cast<double>(slice_ns);
+      const auto [name, total_ns] = *longest;
+      const double share = static_cast<double>(total_ns) / static_cast<double>(slice_ns);
       packed.insert(packed.end(),
-                    {strings_.index_of(trace_.names[longest->first].label()),
+                    {strings_.index_of(name == kUncovered ? "" : trace_.names[name].label()),
                      static_cast<int>(std::min(share * 100 + 1, 100.0)), wrong[slice]});
     }
     return packed;
@@ -348,7 +380,11 @@ class TimelinePacker {
 
   Json backend_json(size_t index) {
     const BackendTrace& backend = trace_.backends[index];
-    const std::vector<const Row*> rows = rows_in(backend, timeline_.windows);
+    std::vector<TimeRange> windows = timeline_.windows;
+    if (const auto own = timeline_.own_windows.find(index); own != timeline_.own_windows.end())
+      windows.insert(windows.end(), own->second.begin(), own->second.end());
+    windows = merged(std::move(windows));
+    const std::vector<const Row*> rows = rows_in(backend, windows);
     const Packed slices = timeline_.complete ? Packed() : pack_slices(index);
     return {
         {"pid", backend.pid},
@@ -357,6 +393,7 @@ class TimelinePacker {
         {"unfinished", unfinished_wait_json(recording_.explained, backend, origin_ns_)},
         {"first_seq", std::to_string(rows.empty() ? 0 : rows.front()->seq)},
         {"rows", pack_rows(index, rows)},
+        {"windows", pack_windows(windows)},
         {"slices", slices},
         {"lost", pack_lost(backend)},
         {"requests", requests_[index]}};

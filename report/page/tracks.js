@@ -46,7 +46,7 @@ const DESCRIBE = {
     ...markers.slice(0, 8).map((marker) => `${markerText(marker)} (seq ${marker.seq})`),
     ...(markers.length > 8 ? [`and ${formatCount(markers.length - 8)} more`] : [])],
   slice: (slice) => [`Summary of ${formatDuration(lengthOf(slice))}`,
-                     slice.name ? `${slice.name}: about ${slice.percent}%` : 'No wait'],
+                     `${slice.name || 'Uncovered'}: about ${slice.percent}%`],
 };
 
 class Tracks {
@@ -118,6 +118,21 @@ class Tracks {
     });
   }
 
+  // Close up, a pale bar does not tell what it stands for.
+  captionSlices() {
+    const {context, view} = this;
+    if (view.x(data.timeline.slice_ns) - view.x(0) < 200) return;
+    context.fillStyle = resolve(themed('faint'));
+    for (const slice of this.visible(this.backend.slices)) {
+      const [left, right] = this.extent(slice);
+      const text = DESCRIBE.slice(slice).join('. ');
+      const width = context.measureText(text).width + 6;
+      const covered = overlapping(this.backend.windows, view.time(left), view.time(left + width));
+      if (width > right - left || covered.length > 0) continue;
+      context.fillText(text, left + 3, this.top + BAND.markers);
+    }
+  }
+
   drawLane(waits, lane) {
     const place = {top: BAND.lanes + lane * BAND.laneHeight, height: BAND.laneHeight - 2};
     for (const wait of longestPerPixel(waits, this.view)) {
@@ -134,6 +149,14 @@ class Tracks {
     }
   }
 
+  // Of the pixel in which a short wait is drawn. At full height it would hide the time on the CPU.
+  waitingShare(wait) {
+    const [left] = this.extent(wait);
+    const pixel = {start: this.view.time(left), end: this.view.time(left + 1)};
+    if (lengthOf(wait) >= lengthOf(pixel)) return 1;
+    return 1 - timeWithin(this.backend.uncovered, pixel) / lengthOf(pixel);
+  }
+
   drawRecords() {
     const place = {top: BAND.waits, height: BAND.waitsHeight};
     // A backend that holds a lock is often waiting for nothing, and this is all that it shows.
@@ -148,7 +171,9 @@ class Tracks {
     const labels = (wait) =>
         [`${wait.name} ${formatDuration(lengthOf(wait))}`, wait.name, wait.name.split(':').pop()];
     for (const wait of longestPerPixel(waits, this.view)) {
-      this.box('wait', wait, {...place, colour: waitColour(wait.name), labels});
+      const height = Math.max(3, Math.round(BAND.waitsHeight * this.waitingShare(wait)));
+      const top = BAND.waits + BAND.waitsHeight - height;
+      this.box('wait', wait, {top, height, colour: waitColour(wait.name), labels});
     }
     data.lanes.forEach((_, lane) => this.drawLane(waits, lane));
     this.drawMarkers();
@@ -228,8 +253,9 @@ class Tracks {
     context.globalAlpha = view.showsRecords ? 0.3 : 1;
     this.drawSlices();
     context.globalAlpha = 1;
+    this.captionSlices();
     if (view.showsRecords) {
-      for (const window of this.visible(WINDOWS)) {
+      for (const window of this.visible(backend.windows)) {
         this.box(null, window, {top: 1, height: BAND_HEIGHT - 1, colour: themed('card')});
       }
       this.drawRecords();

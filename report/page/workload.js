@@ -3,9 +3,11 @@
 
 function showTwoCounts() {
   const {clients_slow: slow, clients_requests: all, two_counts: why} = data.workload;
-  if (slow === summary.slow) return;
+  byId('whose-requests').textContent = data.workload.whose_requests;
+  if (why.length === 0) return;
   byId('two-counts').textContent =
-      `The clients saw ${formatCount(slow)} of ${countOf(all, 'request')} take that long. ${why}`;
+      `The clients saw ${formatCount(slow)} of ${countOf(all, 'request')} take over ` +
+      `${formatDuration(summary.over_ns, 12)}. ${why.join(' ')}`;
 }
 
 // All three leave out ClientRead, so that their shares are of the same thing.

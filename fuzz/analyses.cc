@@ -1,10 +1,12 @@
 #include "fuzz/analyses.h"
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "fuzz/harness.h"
-#include "hooks/attribute/explanation.h"
+#include "hooks/attribute/explainer.h"
+#include "hooks/attribute/incident.h"
 #include "hooks/attribute/reference_rule.h"
 #include "hooks/attribute/spooled_attribution.h"
 
@@ -66,6 +68,11 @@ void check_sums(const Trace& trace, const Attribution& attribution, int64_t wait
     profiled_ns += profile.wait_ns;
   }
   require(profiled_ns == wait_ns, rule + "'s statements do not add up to the waits");
+  size_t execution_count = 0;
+  spooled.for_each_execution([&](const Execution& /*execution*/) { ++execution_count; });
+  const bool lists_executions = attribution.rule == AttributionRule::kExact;
+  require(execution_count == (lists_executions ? attribution.executions.size() : 0),
+          rule + " spools other executions");
   for (const Execution& execution : attribution.executions) {
     require(execution.uncovered_ns >= 0 && execution.uncovered_ns <= execution.elapsed_ns,
             rule + " leaves more of an execution uncovered than it took");
@@ -75,6 +82,43 @@ void check_sums(const Trace& trace, const Attribution& attribution, int64_t wait
   const std::string text = csv.str();
   require(std::count(text.begin(), text.end(), '\n') > std::ssize(attribution.totals),
           rule + "'s CSV lacks a row");
+}
+
+// `explain` takes a row at a time, and keeps only a few waits of only the slowest requests.
+void check_streamed(const Trace& trace, const Explanation& whole) {
+  constexpr size_t kSlowestCount = 2;
+  TraceInMemory source(trace);
+  const Explanation streamed = explain_source(
+      source, {.over_ns = whole.over_ns, .slowest_count = kSlowestCount, .steps_max = 2});
+  const auto figures = [](const Explanation& it) {
+    return std::tuple(it.all.request_count, it.all.server_ns, it.all.uncovered_ns,
+                      it.slow.request_count, it.slow.latency_ns, it.latency.p99_ns, it.mixed_count,
+                      std::min(it.log.requests.size(), size_t{kSlowestCount}));
+  };
+  require(figures(streamed) == figures(whole), "streaming changes the figures about requests");
+  for (size_t rank = 0; rank < streamed.log.requests.size(); ++rank) {
+    require(break_down(streamed.log.requests[rank]).uncovered_ns ==
+                break_down(whole.log.requests[rank]).uncovered_ns,
+            "streaming changes one of the slowest requests");
+  }
+}
+
+void check_incident(const Trace& trace) {
+  if (!trace.notes) return;
+  IncidentScan scan(*trace.notes, trace.names);
+  TraceInMemory(trace).scan(scan);
+  const Incident incident = std::move(scan).finish(/*over_ns=*/1000);
+  std::set<const Blockage*> blamed;
+  for (const Blocker& blocker : incident.blockers) {
+    for (const Blockage* blockage : blocker.blocked)
+      require(blamed.insert(blockage).second, "a lock wait is blamed on two blockers");
+  }
+  for (const BackendTrace& backend : trace.backends) {
+    for (const Row& row : backend.rows) {
+      const Blockage* blockage = incident.blockage_of(backend.pid, row);
+      require(blockage == nullptr || blockage->pid == backend.pid, "a row has another's blocker");
+    }
+  }
 }
 
 void check_explanation(const Trace& trace, int64_t wait_ns) {
@@ -90,6 +134,7 @@ void check_explanation(const Trace& trace, int64_t wait_ns) {
   for (const WaitProfile& wait : explanation.waits) explained_count += wait.dominant_count;
   require(explained_count == explanation.slow.request_count,
           "a slow request has no explanation, or two");
+  check_streamed(trace, explanation);
 }
 
 }  // namespace
@@ -107,6 +152,7 @@ void check_analyses(const Trace& trace) {
   check_sums(trace, attribute_trace(trace, AttributionRule::kReference), wait_ns);
   check_sums(trace, attribute_trace(trace, AttributionRule::kExact), wait_ns);
   check_explanation(trace, wait_ns);
+  check_incident(trace);
 }
 
 }  // namespace waitlab::fuzz

@@ -6,6 +6,9 @@ cd "$(dirname "$0")/.."
 
 build=build/coverage
 percent_min=98
+# The subject interface has no call for these: only a real host resumes a wait, leaves a ring for
+# a later reader, or takes its collector down.
+unreachable='resume|resume_wait|leave_ring|Collector::destroy|~Collector|~RingSlot|~SharedArray'
 
 cmake --preset coverage >/dev/null
 cmake --build "$build" --parallel "${JOBS:-$(nproc)}" --target fuzzers
@@ -25,10 +28,20 @@ cover() {
 }
 cover show -format=html -output-dir "$build/html"
 echo "hooks/record/native is the binding for real threads, which no fuzz target links."
+echo "Not fuzzed either, and not counted: ${unreachable//|/, }."
 echo "Each line's count is in $build/html/index.html."
-cover export -format=lcov | LC_ALL=C awk -F '[:,]' -v min=$percent_min '
+cover export -format=lcov | LC_ALL=C awk -F '[:,]' -v min=$percent_min -v unreachable="$unreachable" '
+  function leave_out_unreachable(path, text, number, last_line) {
+    while ((getline text < path) > 0) {
+      ++number
+      if (text ~ "[ :](" unreachable ")[(].*[{]$") last_line = substr(text, 1, match(text, /[^ ]/) - 1) "}"
+      if (last_line != "") left_out[file, number] = 1
+      if (text == last_line) last_line = ""
+    }
+  }
   $1 == "SF" { file = $0; sub(/.*\/hooks\//, "hooks/", file); folder = file; sub(/\/[^\/]*$/, "", folder) }
-  $1 == "DA" { ++lines[folder]; if ($3 > 0) ++reached[folder]; else missed[file] = missed[file] " " $2 }
+  $1 == "SF" { leave_out_unreachable(file) }
+  $1 == "DA" && !((file, $2) in left_out) { ++lines[folder]; if ($3 > 0) ++reached[folder]; else missed[file] = missed[file] " " $2 }
   END {
     for (file in missed) print "not reached in " file ":" missed[file] | "sort"
     close("sort")

@@ -2,7 +2,9 @@
 
 import json
 import os
+import platform
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -25,6 +27,7 @@ def setUpModule() -> None:
     folder = tempfile.TemporaryDirectory()
     unittest.addModuleCleanup(folder.cleanup)
     scratch = Path(folder.name)
+    os.environ["XDG_CACHE_HOME"] = str(scratch / "cache")
     browser = Browser(scratch)
     unittest.addModuleCleanup(browser.driver.quit)
 
@@ -435,9 +438,10 @@ class Failure(PageTest):
                 self.assertTrue(cell.startswith(f"{number} {what}"), cell)
                 self.assertTrue(cell.endswith(f"{file}:{line} {source[int(line) - 1].strip()}"))
 
-    def test_an_arrow_leads_from_each_stale_load_to_the_store_of_its_value(self) -> None:
-        browser.open(self.path)
-        ends = browser.value("""[...document.querySelectorAll('#steps .arrow')].map((arrow) => {
+    @staticmethod
+    def arrow_ends() -> Any:
+        """The text of the steps at which each arrow is drawn to begin and to end."""
+        return browser.value("""[...document.querySelectorAll('#steps .arrow')].map((arrow) => {
             const frame = arrow.ownerSVGElement.getBoundingClientRect();
             return [0, arrow.getTotalLength()].map((along) => {
               const point = arrow.getPointAtLength(along);
@@ -448,6 +452,10 @@ class Failure(PageTest):
               }).innerText;
             });
           })""")
+
+    def test_an_arrow_leads_from_each_stale_load_to_the_store_of_its_value(self) -> None:
+        browser.open(self.path)
+        ends = self.arrow_ends()
         self.assertEqual(len(ends), browser.text("#steps").count("STALE"))
         self.assertGreater(len(ends), 0)
         for index, (load, store) in enumerate(ends):
@@ -458,6 +466,25 @@ class Failure(PageTest):
             self.assertEqual(browser.text("#steps .chosen"), " ".join(load.split()))
             browser.click("#steps button", index)
             self.assertEqual(browser.text("#steps .chosen"), " ".join(store.split()))
+
+    @unittest.skipUnless(platform.machine() == "x86_64" and shutil.which("pg_config"), "no server")
+    def test_an_extension_in_a_real_server_has_the_same_page(self) -> None:
+        folder = shutil.copytree(ROOT / "examples/extension", scratch / "extension")
+        source = (folder / "ring.c").read_text()
+        (folder / "ring.c").write_text(re.sub(".*no field is newer.*", "", source))
+        browser.open(page("extension", "explore", "--extension", folder, "--seeds", "1..2000",
+                          "--jobs", 1, "--out", scratch / "extension-failures", status=1)[0])
+        self.assertIn("FAILED trace-rows-true", browser.text("#failures"))
+        self.assertLessEqual({"client0", "client1"}, set(browser.rows("#steps")[0]))
+        ends = self.arrow_ends()
+        self.assertEqual(len(ends), browser.text("#steps").count("STALE"))
+        self.assertGreater(len(ends), 0)
+        for load, store in ends:
+            value, code, line = re.match(
+                r"(?s)\d+ load \w+ (\d+), STALE: newest is \d+: (.*?), in .*ring.c:(\d+)", load
+            ).groups()
+            self.assertIn(code, source.split("\n")[int(line) - 1])
+            self.assertRegex(store, rf"^\d+ store \w+ {value}:|^Memory as")
 
     def test_a_violated_proof_has_the_same_page(self) -> None:
         scenario = scratch / "lap.scn"

@@ -134,7 +134,8 @@ ExitStatus run(const RunFlags& flags) {
   std::string text = read_file(flags.path, sim::kScenarioBytesMax);
   report::RunRequest request = flags.request;
   request.file_name = input_name(flags.path);
-  auto scenarios = scenarios_to_run(sim::parse_scenario(text, request.file_name), flags);
+  const sim::Scenario written = sim::parse_scenario(text, request.file_name);
+  auto scenarios = scenarios_to_run(written, flags);
   const bool is_under_gdb = flags.host.debugs() && !flags.host.is_live();
   if (is_under_gdb) go_under_debugger();
   const std::unique_ptr<sim::Host> host = flags.host.make_host();
@@ -143,6 +144,7 @@ ExitStatus run(const RunFlags& flags) {
   request.keeps_recording = flags.explains || flags.outputs_at("") < 3;
   request.keeps_lanes = !flags.html.empty() || !flags.perfetto.empty();
   if (flags.updates) request.text_to_update = text;
+  if (flags.server != written.settings.server_version) request.other_server = flags.server;
 
   const bool is_isolated = !flags.host.is_built_in() && !is_under_gdb;
   for (const sim::Scenario& scenario : scenarios) {

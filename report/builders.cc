@@ -62,14 +62,21 @@ RunReport::Process process_of(const sim::Scenario& scenario, const sim::Life& li
 
 void add_expectations(RunReport& report, const std::vector<sim::ExpectationResult>& results,
                       const RunRequest& request) {
-  for (const auto& [expected, actual] : results) {
-    if (expected == actual) continue;
-    report.unmet.push_back({sim::print_expectation(expected), sim::print_expectation(actual)});
+  std::vector<sim::ExpectationResult> mended;
+  for (sim::ExpectationResult result : results) {
+    if (result.holds()) continue;
+    // What another server does must not replace what is expected of the file's own.
+    const bool is_of_order = result.expected.kind == sim::Expectation::Kind::kOrder;
+    if (request.text_to_update && (is_of_order || !request.other_server)) {
+      result.actual.server_version = request.other_server.value_or(result.actual.server_version);
+      mended.push_back(result);
+    } else {
+      report.unmet.push_back(
+          {sim::print_expectation(result.expected), sim::print_expectation(result.actual)});
+    }
   }
-  if (request.text_to_update && !report.unmet.empty()) {
-    report.updated_text = sim::rewrite_expectations(*request.text_to_update, results);
-    report.unmet.clear();
-  }
+  if (!mended.empty())
+    report.updated_text = sim::rewrite_expectations(*request.text_to_update, mended);
   report.met_count = results.size() - report.unmet.size();
 }
 

@@ -19,6 +19,7 @@ struct RunRequest {
   bool keeps_lanes = false;
   std::vector<std::string> source_folders;    // Where the subject's sources may be.
   std::optional<std::string> text_to_update;  // The scenario's, to rewrite unmet expectations.
+  std::optional<uint32_t> other_server;       // The version that runs, if it is not that text's.
 };
 
 // Someone else's subject may crash or hang, so this tries it out of harm's way.

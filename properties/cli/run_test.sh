@@ -31,6 +31,21 @@ expect_status 1 waitlab run stale.scn
 expect_status 0 waitlab run stale.scn --update
 cmp stale.scn "$pipelined"
 
+# An update for another server leaves what is expected of the file's own.
+limit=$corpus/protocol/18-row-limit.scn
+printf %s "$(grep -v ' on 1[5-7] ' "$limit")" >one-version.scn
+expect_status 1 waitlab run one-version.scn --server 15
+for version in 15 16 17 18; do
+  expect_status 0 waitlab run one-version.scn --server "$version" --update
+done
+for version in 15 16 17 18; do
+  expect_status 0 waitlab run one-version.scn --server "$version"
+done
+cmp <(grep -v ' on 1[5-7] ' one-version.scn) <(grep -v ' on 1[5-7] ' "$limit")
+sed 's/wrong 4ms/wrong 5ms/' "$pipelined" >stale.scn
+expect_status 1 waitlab run stale.scn --server 15 --update
+expect_text stale.scn 'wrong 5ms'
+
 sed 's/^  bind b/  bnid b/' "$pipelined" >typo.scn
 expect_refusal "unknown word 'bnid'; did you mean 'bind'?" waitlab run typo.scn
 expect_text err "typo.scn:$(grep -n bnid typo.scn | cut -d: -f1):"

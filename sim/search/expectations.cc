@@ -42,6 +42,10 @@ bool states(std::string_view line, const Expectation& expectation) {
          (has_version ? words[4] : "0") == std::to_string(expectation.server_version);
 }
 
+bool is_addition(const ExpectationResult& result) {
+  return result.actual.server_version != result.expected.server_version;
+}
+
 }  // namespace
 
 std::vector<ExpectationResult> check_expectations(const History& history, const Judge& judge) {
@@ -64,26 +68,33 @@ std::vector<ExpectationResult> check_expectations(const History& history, const 
 
 std::string rewrite_expectations(std::string_view text,
                                  const std::vector<ExpectationResult>& results) {
+  const std::string_view ending = text.find("\r\n") != std::string_view::npos ? "\r\n" : "\n";
   std::string rewritten;
+  const auto append = [&](const Expectation& expectation) {
+    if (!rewritten.empty() && !rewritten.ends_with('\n')) rewritten += ending;
+    const std::string lines = print_expectation(expectation);
+    for (const std::string_view piece : split(lines, "\n")) rewritten.append(piece).append(ending);
+  };
   std::vector<bool> replaced(results.size());
   while (!text.empty()) {
     const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
     text.remove_prefix(line.size());
-    const auto stale = std::find_if(
-        results.begin(), results.end(),
-        [&](const ExpectationResult& it) { return !it.holds() && states(line, it.expected); });
+    const auto stale = std::ranges::find_if(results, [&](const ExpectationResult& it) {
+      return !it.holds() && !is_addition(it) && states(line, it.expected);
+    });
     if (stale == results.end()) {
       rewritten += line;
       continue;
     }
-    const std::string_view ending = line.ends_with("\r\n") ? "\r\n" : "\n";
     if (const size_t comment = line.find('#'); comment != std::string_view::npos) {
       rewritten.append(split(line.substr(comment), "\r\n")[0]).append(ending);
     }
     if (replaced[stale - results.begin()]) continue;
     replaced[stale - results.begin()] = true;
-    const std::string lines = print_expectation(stale->actual);
-    for (const std::string_view piece : split(lines, "\n")) rewritten.append(piece).append(ending);
+    append(stale->actual);
+  }
+  for (const ExpectationResult& result : results) {
+    if (is_addition(result)) append(result.actual);
   }
   return rewritten;
 }

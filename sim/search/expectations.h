@@ -17,6 +17,7 @@ struct ExpectationResult {
 std::vector<ExpectationResult> check_expectations(const History& history, const Judge& judge);
 
 // The scenario's text with the failed expectations replaced by what happened, and all else kept.
+// One that names a version where the expected one has none is added, and replaces nothing.
 std::string rewrite_expectations(std::string_view text,
                                  const std::vector<ExpectationResult>& results);
 

@@ -23,6 +23,14 @@ std::string file_for(const std::string& stem, const std::string& text) {
   }
 }
 
+sim::Words first_lines(std::string_view text) {
+  return sim::split(text.substr(0, 2 * sim::kScenarioLineBytesMax), "\r\n");
+}
+
+bool has_subject_heading(const sim::Words& lines) {
+  return lines.size() > 1 && lines[1].starts_with(kSubjectHeading);
+}
+
 }  // namespace
 
 void FailureFlags::declare(CLI::App& app) {
@@ -110,27 +118,28 @@ std::string failure_text(const sim::Failure& failure, const std::string& subject
                      std::string(kSubjectHeading) + report::printable(subject_title) + '\n');
 }
 
+bool is_saved_failure(std::string_view text) {
+  const sim::Words lines = first_lines(text);
+  // The first release's headings name only the property.
+  return has_subject_heading(lines) || std::ranges::any_of(sim::properties(), [&](const auto& it) {
+           return !lines.empty() && lines[0].starts_with("# " + it.name + ':');
+         });
+}
+
 SecondLook look_again(const sim::Scenario& scenario, std::string_view text, const HostFlags& flags,
                       sim::Host& host) {
-  const sim::Words lines = sim::split(text.substr(0, 2 * sim::kScenarioLineBytesMax), "\r\n");
-  const bool names_subject = lines.size() > 1 && lines[1].starts_with(kSubjectHeading);
+  const sim::Words lines = first_lines(text);
+  const bool names_subject = has_subject_heading(lines);
   if ((!names_subject && scenario.schedule.empty()) || !sim::obstacle_to_search(scenario).empty())
     return {};
   const sim::TrialOptions options = {.host = &host, .scenario = &scenario};
   if (sim::reproduce(options, {})) return {};
 
-  // The first release's headings name only the property.
-  const auto is_named = [&](const sim::Property& it) {
-    return lines[0].starts_with("# " + it.name + ':');
-  };
   const sim::Schedule followed = host.play(scenario, {}).schedule;
   const auto was_followed = [&](const sim::Deviation& it) {
     return std::ranges::count(followed, it) != 0;
   };
-  if (!names_subject && std::ranges::none_of(sim::properties(), is_named) &&
-      std::ranges::all_of(scenario.schedule, was_followed)) {
-    return {};
-  }
+  if (!is_saved_failure(text) && std::ranges::all_of(scenario.schedule, was_followed)) return {};
 
   SecondLook look;
   const std::string own_title = report::printable(flags.subject_title(host));

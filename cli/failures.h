@@ -32,6 +32,9 @@ class FailureFlags {
 // A scenario file whose heading says what failed, and in which subject.
 std::string failure_text(const sim::Failure& failure, const std::string& subject_title);
 
+// Whether a scenario's text has that heading, or the first release's.
+bool is_saved_failure(std::string_view text);
+
 // A saved failure that no longer fails as it stands shows nothing by that.
 struct SecondLook {
   std::string notice;                     // Empty if there was no need for one.

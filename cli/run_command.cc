@@ -143,6 +143,8 @@ ExitStatus run(const RunFlags& flags) {
   request.source_folders = flags.host.source_folders();
   request.keeps_recording = flags.explains || flags.outputs_at("") < 3;
   request.keeps_lanes = !flags.html.empty() || !flags.perfetto.empty();
+  // A race may need no departure from the plain schedule, but only steps can show it.
+  request.keeps_steps |= is_saved_failure(text) && sim::obstacle_to_search(scenarios[0]).empty();
   if (flags.updates) request.text_to_update = text;
   if (flags.server != written.settings.server_version) request.other_server = flags.server;
 

@@ -65,6 +65,17 @@ build mended ''
 expect_status 0 waitlab run "$saved" --subject mended.so
 expect_text out "searched again, and 10,000 schedules pass"
 
+# A race in the plain order of steps is saved with no schedule, and must still replay.
+build unlocked 's/^  if (slot.ring != NULL) {/  waitlab_unlock(RINGS_LOCK);\n&/; /^  }$/{n;/waitlab_unlock/d}'
+printf '%s\n' 'client app' 'process reader' '  poll app' >race.scn
+expect_status 1 waitlab explore race.scn --subject unlocked.so --jobs 1 --out races
+! grep '^schedule' races/*.scn || fail "this race was meant to need no schedule"
+for seed in '' --seed=1; do
+  expect_status 1 waitlab run races/*.scn --subject unlocked.so $seed
+  expect_text out "FAILED no-race"
+done
+expect_status 0 waitlab run races/*.scn --subject mended.so
+
 # Another failure of the same seed and property gets a file of its own.
 cp "$saved" first.scn
 echo '# A note.' >>"$saved"

@@ -52,6 +52,24 @@ for scenario in "$corpus"/protocol/{0[4-7],1[2389],2[05],3[0359],4[129],5[05]}-*
   expect_status 0 waitlab import own.csv --check
 done
 
+echo "a trace may begin and end at any record"
+printf '%s\n' 'statement u update' '  parse Lock:relation 1ms' '  plan IO:DataFileRead 1ms' \
+  '  execute Lock:tuple 2ms' '  commit IPC:SyncRep 3ms' 'client app' '  loop 2' '    query u' \
+  '    pause 1ms' '    parse u' '    bind' '    execute' '    sync' '  end' >twice.scn
+waitlab run twice.scn --trace twice.csv >/dev/null
+gzip -dc "$corpus/traces/driver-psycopg.csv.gz" | grep -v '^#' | sed -n 1,80p >psycopg.csv
+for trace in twice.csv psycopg.csv; do
+  for cut in $(seq 2 "$(wc -l <"$trace")"); do
+    sed -n "1p; $cut,\$p" "$trace" >"from-$cut.csv"
+    expect_status 0 waitlab import "from-$cut.csv" --check
+    head -n "$cut" "$trace" >"to-$cut.csv"
+    expect_status 0 waitlab import "to-$cut.csv" --check
+    # The wait that it ends in may be why it was taken.
+    wait=$(tail -n 1 "to-$cut.csv" | cut -d, -f4,5 | tr , :)
+    [[ $trace != twice.csv || $wait != @(Lock|IPC|IO):* ]] || expect_text out "$wait"
+  done
+done
+
 echo "a scope that the hooks would not write is noticed"
 waitlab run "$corpus/ambiguities/a04-pipelined-parse.scn" --trace own.csv >/dev/null
 sed 's/\(DataFileRead.*\),execute,.*/\1,background,/; s/\(transactionid.*\),execute,.*/\1,commit,/' own.csv >forged.csv

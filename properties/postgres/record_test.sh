@@ -44,6 +44,9 @@ expect_json '.requests >= 200 and any(.statements[]; .executions == 200 and (.sq
 expect_json "(.recordings[0].started_at[:19] | strptime(\"%Y-%m-%d %H:%M:%S\") | mktime) - now | fabs < 600"
 expect_status 0 waitlab explain file.gz --over 250ms
 expect_text out "on public.stock, held by pid $holder (holder, postgres@shop)"
+expect_status 0 waitlab import file.gz --check
+expect_text out "execute Lock:tuple"
+expect_text out "wait Lock:transactionid"
 [[ $(stat -c %a file.gz) == 600 ]] || fail "others may read the file"
 await_no_capture
 

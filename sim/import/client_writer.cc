@@ -16,6 +16,7 @@ class ClientWriter {
   std::vector<Sending> write() && {
     prepare_what_was_prepared_earlier();
     for (at_ = 0; at_ < scenes_.size(); ++at_) take(scenes_[at_]);
+    leave_the_rest_empty();
     sendings_.push_back({std::move(pauses_ns_)});
     return std::move(sendings_);
   }
@@ -185,6 +186,17 @@ class ClientWriter {
       }
     }
     forget_transaction();
+  }
+
+  // The model plays on to the end of a transaction that the trace stops in. It must not wait there
+  // as other executions of its statements did.
+  void leave_the_rest_empty() {
+    for (const uint32_t index : executed_) visit(index, Stage::kDeferred);
+    for (const uint32_t statement : involved_) {
+      for (const Stage stage :
+           {Stage::kCleanup, Stage::kCommit, Stage::kAfterCommit, Stage::kAbort})
+        repertoire_.visit(source_.client, statement, stage, {});
+    }
   }
 
   void forget_transaction() {

@@ -38,9 +38,9 @@ std::string context_of(const BackendTrace& backend, const Row& wait) {
   return text.append(" of a ").append(marker_name(linked->kind));
 }
 
-std::string owner_of(const Account& account, bool with_phase) {
+std::string owner_of(const Account& account, bool with_id, bool with_phase) {
   if (account.bucket != Bucket::kStatement) return std::string(bucket_name(account.bucket));
-  std::string text = absl::StrCat("query ", account.query_id.value_or(0));
+  std::string text = with_id ? absl::StrCat("query ", account.query_id.value_or(0)) : "a query";
   return with_phase ? text.append(" (").append(phase_name(account.phase)).append(")") : text;
 }
 
@@ -77,8 +77,10 @@ std::string compare_backend(const Side& given, const Side& played, Imported::Row
     const Account& account = given.book.of(given.backend, wait);
     if (account.bucket == Bucket::kUnattributed) continue;
     const bool has_scope = wait.scope != Scope::kNone && wait.scope != Scope::kWorker;
+    // The exact rule learns an id as a message ends, which the trace may stop short of.
+    const bool has_id = account.query_id || account.bucket != Bucket::kStatement;
     const auto describe = [&](const Side& side, const Row& row) {
-      const std::string owner = owner_of(side.book.of(side.backend, row), has_scope);
+      const std::string owner = owner_of(side.book.of(side.backend, row), has_id, has_scope);
       return has_scope ? absl::StrCat(owner, " in scope ", context_of(side.backend, row)) : owner;
     };
     if (describe(given, wait) == describe(played, again)) continue;

@@ -69,6 +69,11 @@ Story read_story(const NameTable& names, std::span<const Row> rows, Assumptions&
   return story;
 }
 
+bool shows_client(const Row& row) {
+  return is_reference_marker(row.kind) || row.scope == Scope::kIdle ||
+         row.scope == Scope::kIdleInTransaction;
+}
+
 void write_process(std::span<const Row> rows, std::span<const uint32_t> events, Actor& process) {
   process.is_client = false;
   for (const Row& row : rows) {
@@ -125,7 +130,7 @@ Imported import_trace(const Trace& trace) {
                             [](const Row& it) { return it.duration_ns() > kDurationNsMax; })) {
       imported.assumptions.insert("A wait of over an hour lasts an hour.");
     }
-    if (std::ranges::none_of(backend.rows, is_reference_marker, &Row::kind)) {
+    if (std::ranges::none_of(backend.rows, shows_client)) {
       write_process(backend.rows, imported.events, actor);
       imported.played.push_back({0, backend.rows.size()});
       continue;

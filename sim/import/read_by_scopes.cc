@@ -19,8 +19,13 @@ class ScopeReader {
   Story read() && {
     const std::span<const Row> rows = out_.rows;
     out_.story.first_row = out_.at = first_whole_message();
+    if (begins_inside_transaction()) {
+      out_.assumptions.insert("A backend that is first seen inside a transaction begins one.");
+      out_.query(out_.add_occurrence(0, StatementKind::kUtility));
+    }
     while (out_.at < rows.size() && rows[out_.at].kind != RecordKind::kSessionEnd)
       take(rows[out_.at++]);
+    if (out_.at == rows.size()) finish_last_message();
     out_.story.end_row = out_.held.empty() ? out_.at : out_.held[0] - rows.data();
     out_.end_transaction(StoryWriter::Ending::kNone);
     return std::move(out_.story);
@@ -32,9 +37,40 @@ class ScopeReader {
       const Row& it = out_.rows[row];
       if (it.scope == Scope::kBackground) continue;
       if (is_between_messages(it) || it.scope == Scope::kParse) return row;
-      if (is_boundary(it.kind)) return row + 1;
+      if (is_boundary(it.kind) && !begins_commit(row + 1)) return row + 1;
     }
     return out_.rows.size();
+  }
+
+  // A Sync's commit belongs to the Execute before it.
+  [[nodiscard]] bool begins_commit(size_t row) const {
+    while (row < out_.rows.size() && out_.rows[row].kind == RecordKind::kExecEnd) ++row;
+    return row < out_.rows.size() && out_.rows[row].scope == Scope::kCommit;
+  }
+
+  // Whether the backend is idle in a transaction that no statement of the trace can have opened.
+  [[nodiscard]] bool begins_inside_transaction() const {
+    bool has_run = false;
+    bool was_idle = false;
+    for (const Row& row : out_.rows.subspan(out_.at)) {
+      // Any that ends with no marker had failed already, which a BEGIN would not play.
+      if (row.scope == Scope::kIdle) return false;
+      const bool may_be_begin = row.kind == RecordKind::kUtilityStart && !has_run && !was_idle;
+      if (may_be_begin || ends_transaction(row)) break;
+      has_run |= row.kind == RecordKind::kExecStart;
+      was_idle |= row.scope == Scope::kIdleInTransaction;
+    }
+    return was_idle;
+  }
+
+  // The trace may stop inside a message, as it does where a request is stuck.
+  void finish_last_message() {
+    if (!out_.held.empty() && analysis_.marker != nullptr) {
+      out_.query(analysed_statement());
+    } else if (!out_.held.empty()) {
+      parse(0);
+    }
+    if (!ending_.empty()) end_transaction(/*commits=*/!has_failed_);
   }
 
   void take(const Row& row) {
@@ -42,7 +78,7 @@ class ScopeReader {
     if (is_between_messages(row)) return row.is_wait() ? out_.add_interrupt(row) : void();
     if (row.is_wait()) return take_wait(row);
     if (is_boundary(row.kind)) return end_message(row);
-    if (ends_transaction(row)) return end_transaction(row);
+    if (ends_transaction(row)) return end_transaction(row.kind == RecordKind::kTxnCommit);
     const bool is_in_request =
         row.depth == 0 && (row.scope == Scope::kParse || row.scope == Scope::kPlan);
     if (row.kind == RecordKind::kQueryStart && is_in_request) analysis_ = {&row, out_.held.size()};
@@ -162,6 +198,14 @@ class ScopeReader {
     return bound;
   }
 
+  // One that got no further than its planning.
+  uint32_t analysed_statement() {
+    const uint32_t planned = out_.add_occurrence(analysis_.marker->value);
+    out_.give_held(planned, Stage::kParse, analysis_.held_count);
+    out_.give_held(planned, Stage::kPlan);
+    return planned;
+  }
+
   void fail(const Row& error) {
     const bool aborts = out_.next_marker(out_.at, /*stops_at_pause=*/true) == RecordKind::kTxnAbort;
     if (error.scope == Scope::kExecute) running(error, StatementKind::kSelect);
@@ -179,9 +223,7 @@ class ScopeReader {
       out_.fail(bind(kNoLink, error.value),
                 executor_start_.marker != nullptr ? Stage::kStart : Stage::kBind);
     } else if (analysis_.marker != nullptr) {
-      const uint32_t planned = out_.add_occurrence(analysis_.marker->value);
-      out_.give_held(planned, Stage::kParse, analysis_.held_count);
-      out_.give_held(planned, Stage::kPlan);
+      const uint32_t planned = analysed_statement();
       out_.fail(planned, Stage::kPlan);
       out_.query(planned);
     } else {
@@ -189,8 +231,7 @@ class ScopeReader {
     }
   }
 
-  void end_transaction(const Row& marker) {
-    const bool commits = marker.kind == RecordKind::kTxnCommit;
+  void end_transaction(bool commits) {
     if (out_.payer() == kNobody && (!ending_.empty() || !out_.held.empty())) parse(0);
     const uint32_t payer = out_.payer();
     for (const Row* wait : std::exchange(ending_, {})) {

@@ -46,9 +46,27 @@ std::vector<Row> chosen_rows(const NameTable& names, const std::vector<Row>& row
   return chosen;
 }
 
+// A recording keeps these apart from the rows, since they have no seq.
+void add_unfinished_waits(Trace& trace) {
+  for (const auto& [pid, wait] : trace.notes->unfinished_waits) {
+    auto& backends = trace.backends;
+    auto after = std::ranges::upper_bound(backends, pid, {}, &BackendTrace::pid);
+    if (after == backends.begin() || after[-1].pid != pid)
+      after = backends.insert(after, {.pid = pid}) + 1;
+    std::vector<Row>& rows = after[-1].rows;
+    // A later poll or recording shows how the wait ended.
+    if (!rows.empty() &&
+        (rows.back().timestamp_ns > wait.row.timestamp_ns || rows.back().seq == INT64_MAX))
+      continue;
+    const int64_t seq = rows.empty() ? 0 : rows.back().seq + 1;
+    rows.emplace_back(wait.row).seq = seq;
+  }
+}
+
 }  // namespace
 
 Trace select(Trace trace, const Selection& selection) {
+  if (trace.notes) add_unfinished_waits(trace);
   double origin_ns = static_cast<double>(INT64_MAX);
   for (const BackendTrace& backend : trace.backends) {
     if (!backend.rows.empty()) origin_ns = std::min(origin_ns, start_of(backend.rows[0]));

@@ -252,6 +252,8 @@ uint32_t StoryWriter::last_that_can_defer() const {
 bool StoryWriter::is_followed_by_rollback() const {
   for (size_t row = at; row < rows.size(); ++row) {
     const RecordKind kind = rows[row].kind;
+    // Our recorder says outright that the block goes on, so the ROLLBACK need never come.
+    if (kind == RecordKind::kIdle && rows[row].scope == Scope::kIdleInTransaction) return true;
     if (kind == RecordKind::kUtilityStart) {
       if (row + 1 == rows.size() || rows[row + 1].kind != RecordKind::kUtilityEnd) return false;
       const RecordKind next = next_marker(row + 2, /*stops_at_pause=*/false);

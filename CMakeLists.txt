@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(waitlab VERSION 0.1.0 LANGUAGES C CXX
+project(waitlab VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A simulation and fuzzing test-bed for PostgreSQL wait-event tracing")
 
 option(WAITLAB_TESTBED "Build the simulator, not only hooks/" ${PROJECT_IS_TOP_LEVEL})

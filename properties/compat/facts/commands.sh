@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Commands, their flags and choices, and the keys and types of their JSON.
 release=$3
+# shellcheck source=properties/compat/keys.sh
+source "$(dirname "$0")/../keys.sh"
 # shellcheck source=properties/cli/common.sh
 source "$(dirname "$0")/../../cli/common.sh"
 
@@ -9,16 +11,6 @@ for command in $(waitlab --help | sed -n '/^Commands/,/^$/s/^  \([a-z]\+\) .*/\1
     print command, $1
     if ($2 ~ /\|/) for (i = split($2, choices, "|"); i > 0; --i) print command, $1, choices[i] }'
 done
-
-# keys COMMAND ARGUMENT...: keys that are the names of waits are data, and are left out.
-keys() {
-  local status=0
-  waitlab "$@" --format json >out || status=$?
-  echo "$1 can exit with $status"
-  jq -r --arg command "$1" 'paths(scalars != null) as $path | "\($command) "
-    + ($path | map(if type == "number" then "[]" elif test(":|^CPU$") then ".*" else ".\(.)" end) | add)
-    + " \(getpath($path) | type)"' out
-}
 
 tar -xzf "$release/scenarios.tar.gz"
 sed -f "$release/failures/refusal-raises.sed" "$release/subject/tiny_recorder.c" |

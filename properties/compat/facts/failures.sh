@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Failures that the release saved. NAME.sed plants the fault in its example subject, which is built
-# with the release's headers. Each must fail as it did, and only with both its fault and its schedule.
+# with the release's headers. Each must fail as it did, and only with its fault.
 release=$3
 # shellcheck source=properties/cli/common.sh
 source "$(dirname "$0")/../../cli/common.sh"
@@ -18,7 +18,8 @@ build correct.so <"$release/subject/tiny_recorder.c"
 for failure in "$release"/failures/*.scn; do
   name=$(basename "$failure" .scn)
   sed -f "${failure%.scn}.sed" "$release/subject/tiny_recorder.c" | build faulty.so
-  sed '/^schedule/,$d' "$failure" >plain.scn
+  # Without its heading too, or the schedule would be searched for again.
+  sed '/^#/d; /^schedule/,$d' "$failure" >plain.scn
   echo "$name: $(verdict "$failure" ./faulty.so)"
   echo "$name, without its schedule: $(verdict plain.scn ./faulty.so)"
   echo "$name, without its fault: $(verdict "$failure" ./correct.so)"

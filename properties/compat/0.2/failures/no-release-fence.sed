@@ -1,0 +1,1 @@
+/waitlab_fence(WAITLAB_RELEASE)/d

@@ -1,0 +1,1 @@
+s/^  return waitlab_load(&cell->stamp, WAITLAB_RELAXED) == position + 1;/  return true;/

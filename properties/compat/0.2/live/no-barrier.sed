@@ -1,0 +1,1 @@
+/no field is newer/d

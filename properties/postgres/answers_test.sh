@@ -34,19 +34,27 @@ expect_named() {
 
 begin_case "the workers of utility commands serve those commands"
 sql -c 'CREATE TABLE big WITH (parallel_workers = 2) AS SELECT i, i AS j FROM generate_series(1, 100000) i'
-for command in 'CREATE INDEX ON big (i)' 'VACUUM (PARALLEL 2) big'; do
-  traced sql -c 'SELECT 1' -c "$command" >/dev/null
+# served COMMAND PATTERN: whether the trace of the command has such a record of a worker.
+served() {
+  sql -c 'UPDATE big SET j = j + 1 WHERE i % 20 = 0' \
+    -c 'SELECT pg_stat_clear_orphaned_wait_event_rings()' >/dev/null
+  traced sql -c 'SELECT 1' -c "$1" >/dev/null
   await_exits
   answer attribute
   # Each read of a worker at its job is charged to the leader, so to an account of another pid.
   reads=$(grep -c 'DataFileRead.*,\(worker\|execute\),' trace.csv)
-  grep -q 'WorkerStart' trace.csv || fail "no worker began: $command"
   expect_json "([.charges[] | select(.wait_event == \"DataFileRead\" and .phase == \"execute\")
     | .calls] | add) == $reads and all(.charges[]; .bucket != \"<unattributed>\")"
-  [[ $command == VACUUM* ]] || grep -q ',IO,.*,worker,' trace.csv || fail "no worker did any I/O"
-  sql -c 'CREATE INDEX ON big (j)' -c 'DELETE FROM big WHERE i % 50 = 0' \
-    -c 'SELECT pg_stat_clear_orphaned_wait_event_rings()' >/dev/null
-done
+  grep -q WorkerStart trace.csv && grep -q "$2" trace.csv
+}
+# On a busy machine the leader may do the whole job before a worker is up.
+until_served() {
+  for _ in {1..10}; do ! served "$@" || return 0; done
+  fail "no worker ever took part in: $1"
+}
+until_served 'CREATE INDEX ON big (i)' ',IO,.*,worker,'
+sql -c 'CREATE INDEX ON big (j)'
+until_served 'VACUUM (PARALLEL 2) big' WorkerStart
 
 begin_case "SQL on a replication connection is SQL"
 traced sql 'dbname=postgres replication=database' -c IDENTIFY_SYSTEM \

@@ -42,11 +42,13 @@ expect_json ".blockers[0] | .pid == $holder and .application == \"holder\" and .
 expect_json '[.stuck[].wait] == ["Client:ClientRead", "Lock:transactionid", "Lock:tuple"]'
 expect_json '.requests >= 200 and any(.statements[]; .executions == 200 and (.sql | test("^UPDATE pgbench_b")))'
 expect_json "(.recordings[0].started_at[:19] | strptime(\"%Y-%m-%d %H:%M:%S\") | mktime) - now | fabs < 600"
-expect_status 0 waitlab explain file.gz --over 250ms
-expect_text out "on public.stock, held by pid $holder (holder, postgres@shop)"
-expect_status 0 waitlab import file.gz --check
+pids=$(jq -r '.stuck[] | "--pid=\(.pid)"' out)
+# shellcheck disable=SC2086 # One word for each.
+expect_status 0 waitlab import file.gz --check $pids
 expect_text out "execute Lock:tuple"
 expect_text out "wait Lock:transactionid"
+expect_status 0 waitlab explain file.gz --over 250ms
+expect_text out "on public.stock, held by pid $holder (holder, postgres@shop)"
 [[ $(stat -c %a file.gz) == 600 ]] || fail "others may read the file"
 await_no_capture
 

@@ -48,7 +48,10 @@ std::vector<Row> chosen_rows(const NameTable& names, const std::vector<Row>& row
 
 // A recording keeps these apart from the rows, since they have no seq.
 void add_unfinished_waits(Trace& trace) {
+  // They are noted after the rings' last read, so records may be missing before a young one.
+  constexpr int64_t kAgeNsMin = 25'000'000;
   for (const auto& [pid, wait] : trace.notes->unfinished_waits) {
+    if (wait.row.duration_ns() < kAgeNsMin) continue;
     auto& backends = trace.backends;
     auto after = std::ranges::upper_bound(backends, pid, {}, &BackendTrace::pid);
     if (after == backends.begin() || after[-1].pid != pid)

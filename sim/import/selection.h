@@ -16,7 +16,7 @@ struct Selection {
   std::optional<int64_t> over_ns;  // How long it took.
 };
 
-// A wait that had not ended becomes its backend's last row.
+// A long wait that had not ended becomes its backend's last row.
 // Throws InputError for a pid that the trace lacks, and if nothing is left.
 Trace select(Trace trace, const Selection& selection);
 

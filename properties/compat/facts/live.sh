@@ -12,11 +12,10 @@ tar -xzf "$release/live/extension.tar.gz"
 cp -r extension faulty
 sed -i -f "$release/live/no-barrier.sed" faulty/ring.c
 
-# play SCENARIO EXTENSION
-play() {
-  keys run "$release/live/$1.scn" --extension "$2" --pg-config "$pg_config"
-  echo "$1 in $2: $(jq -c '[.failures[].invariant]' out)"
-}
-play stated extension
-play no-barrier faulty
-keys explore --seeds 1..5 --jobs 1 --extension extension --pg-config "$pg_config"
+keys run "$release/live/stated.scn" --extension extension --pg-config "$pg_config"
+echo "stated: $(jq -c '[.failures[].invariant]' out)"
+
+# A schedule fits only the build of the server that it was found on, so this one searches.
+keys explore "$release/live/no-barrier.scn" --seeds 1..5000 --jobs 1 --no-shrink \
+  --extension faulty --pg-config "$pg_config"
+echo "no-barrier: $(jq '.failures | length' out) failure"

@@ -1,5 +1,7 @@
 #include "cli/failures.h"
 
+#include <absl/strings/str_cat.h>
+
 #include <filesystem>
 
 #include "report/builders.h"
@@ -78,7 +80,7 @@ report::SearchFailure FailureFlags::shrink_and_save(sim::Failure failure, const 
   if (!no_shrink_) failure = sim::shrink_failure(failure, host, campaign);
   clear_progress();
   report::SearchFailure found = {.violation = failure.violation,
-                                 .scenario = failure_text(failure, flags.subject_title(host))};
+                                 .scenario = failure_text(failure, flags, host)};
   if (no_shrink_) return found;
   found.file = file_for(absl::StrFormat("%s/%s-%s", folder_, found.violation.property, label),
                         found.scenario);
@@ -112,10 +114,12 @@ void FailureFlags::draw(const report::SearchFailure& failure, const HostFlags& f
   });
 }
 
-std::string failure_text(const sim::Failure& failure, const std::string& subject_title) {
+std::string failure_text(sim::Failure failure, const HostFlags& flags, sim::Host& host) {
+  if (const auto* server = dynamic_cast<const sim::live::LiveHost*>(&host))
+    failure.scenario.settings.server_version = server->modelled_version();
   std::string text = sim::print_failure(failure);
-  return text.insert(text.find('\n') + 1,
-                     std::string(kSubjectHeading) + report::printable(subject_title) + '\n');
+  return text.insert(text.find('\n') + 1, std::string(kSubjectHeading) +
+                                              report::printable(flags.subject_title(host)) + '\n');
 }
 
 bool is_saved_failure(std::string_view text) {
@@ -142,15 +146,19 @@ SecondLook look_again(const sim::Scenario& scenario, std::string_view text, cons
   if (!is_saved_failure(text) && std::ranges::all_of(scenario.schedule, was_followed)) return {};
 
   SecondLook look;
-  const std::string own_title = report::printable(flags.subject_title(host));
-  const std::string_view saved_title =
-      names_subject ? lines[1].substr(kSubjectHeading.size()) : own_title;
+  std::string own_title = report::printable(flags.subject_title(host));
+  std::string saved_title(names_subject ? lines[1].substr(kSubjectHeading.size()) : own_title);
+  // Steps and procnumbers differ between real servers, so a pass on another shows no mending.
+  if (const auto* server = dynamic_cast<const sim::live::LiveHost*>(&host)) {
+    absl::StrAppend(&own_title, " on PostgreSQL ", server->modelled_version());
+    absl::StrAppend(&saved_title, " on PostgreSQL ", scenario.settings.server_version);
+  }
   look.is_of_another_subject = saved_title != own_title;
   look.notice =
       look.is_of_another_subject
           ? absl::StrFormat(
                 "This failure names another subject: it was found in %s, and this is %s.\n",
-                std::string(saved_title), own_title)
+                saved_title, own_title)
           : "The saved schedule no longer applies: with it, this subject does not fail.\n";
   const uint32_t count = host.is_slow() ? 300 : 10'000;
   const std::optional<sim::Failure> failure = sim::reproduce(options, {.count = count});

@@ -30,7 +30,7 @@ class FailureFlags {
 };
 
 // A scenario file whose heading says what failed, and in which subject.
-std::string failure_text(const sim::Failure& failure, const std::string& subject_title);
+std::string failure_text(sim::Failure failure, const HostFlags& flags, sim::Host& host);
 
 // Whether a scenario's text has that heading, or the first release's.
 bool is_saved_failure(std::string_view text);

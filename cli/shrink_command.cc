@@ -82,7 +82,7 @@ ExitStatus shrink_file(const ShrinkFlags& flags) {
     throw InputError(name, 0,
                      "it violates no property, so there is nothing to shrink; is --subject right?");
   const report::ShrinkReport found = {failure->violation,
-                                      failure_text(*failure, flags.host.subject_title(*host))};
+                                      failure_text(*failure, flags.host, *host)};
   if (flags.format == "text" || flags.out != "-") write_file(flags.out, found.scenario);
   if (flags.format == "json") print_json(found, std::cout);
   return ExitStatus::kSuccess;

@@ -33,6 +33,12 @@ bool has_subject_heading(const sim::Words& lines) {
   return lines.size() > 1 && lines[1].starts_with(kSubjectHeading);
 }
 
+// Steps and procnumbers differ between real servers, so a failure belongs to one version.
+std::optional<uint32_t> real_version(const sim::Host& host) {
+  const auto* server = dynamic_cast<const sim::live::LiveHost*>(&host);
+  return server != nullptr ? std::optional(server->modelled_version()) : std::nullopt;
+}
+
 }  // namespace
 
 void FailureFlags::declare(CLI::App& app) {
@@ -115,8 +121,7 @@ void FailureFlags::draw(const report::SearchFailure& failure, const HostFlags& f
 }
 
 std::string failure_text(sim::Failure failure, const HostFlags& flags, sim::Host& host) {
-  if (const auto* server = dynamic_cast<const sim::live::LiveHost*>(&host))
-    failure.scenario.settings.server_version = server->modelled_version();
+  if (const auto version = real_version(host)) failure.scenario.settings.server_version = *version;
   std::string text = sim::print_failure(failure);
   return text.insert(text.find('\n') + 1, std::string(kSubjectHeading) +
                                               report::printable(flags.subject_title(host)) + '\n');
@@ -148,9 +153,8 @@ SecondLook look_again(const sim::Scenario& scenario, std::string_view text, cons
   SecondLook look;
   std::string own_title = report::printable(flags.subject_title(host));
   std::string saved_title(names_subject ? lines[1].substr(kSubjectHeading.size()) : own_title);
-  // Steps and procnumbers differ between real servers, so a pass on another shows no mending.
-  if (const auto* server = dynamic_cast<const sim::live::LiveHost*>(&host)) {
-    absl::StrAppend(&own_title, " on PostgreSQL ", server->modelled_version());
+  if (const auto version = real_version(host)) {
+    absl::StrAppend(&own_title, " on PostgreSQL ", *version);
     absl::StrAppend(&saved_title, " on PostgreSQL ", scenario.settings.server_version);
   }
   look.is_of_another_subject = saved_title != own_title;

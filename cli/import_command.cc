@@ -52,9 +52,21 @@ ExitStatus import_scenario(const ImportFlags& flags) {
   for (const std::string& difference : found.differences)
     std::cerr << "differs: " << difference << '\n';
   if (!found.differences.empty()) return ExitStatus::kCheckFailed;
-  std::cerr << "the scenario plays the trace's " << report::count_of(found.wait_count, "wait")
-            << (trace.has_scopes() ? " with the same owners, scopes and links\n"
-                                   : " under the same query ids\n");
+  if (found.wait_count != 0) {
+    std::cerr << "the scenario plays " << report::count_of(found.wait_count, "wait")
+              << (trace.has_scopes() ? " with the same owners, scopes and links\n"
+                                     : " under the same query ids\n");
+  } else {
+    std::cerr << "not checked: the scenario has none of the trace's waits\n";
+  }
+  if (found.ownerless_count != 0) {
+    std::cerr << "not checked: the owner or query id of "
+              << report::count_of(found.ownerless_count, "wait") << ", as the trace lacks it\n";
+  }
+  if (found.left_out_count != 0) {
+    std::cerr << "not checked: " << report::count_of(found.left_out_count, "wait")
+              << " that the scenario leaves out\n";
+  }
   return ExitStatus::kSuccess;
 }
 

@@ -70,6 +70,15 @@ for trace in twice.csv psycopg.csv; do
   done
 done
 
+echo "what is not compared is counted"
+waitlab import twice.csv --check 2>&1 >/dev/null | { ! grep 'not checked'; } || fail "it is whole"
+{ head -n 1 twice.csv && sed -n '/,tuple,/,$p' twice.csv; } >cut.csv
+expect_status 0 waitlab import cut.csv --check
+expect_text err "not checked: 4 waits that the scenario leaves out"
+sed '/,relation,/q' twice.csv >cut.csv
+expect_status 0 waitlab import cut.csv --check
+expect_text err "not checked: the owner or query id of 1 wait,"
+
 echo "a scope that the hooks would not write is noticed"
 waitlab run "$corpus/ambiguities/a04-pipelined-parse.scn" --trace own.csv >/dev/null
 sed 's/\(DataFileRead.*\),execute,.*/\1,background,/; s/\(transactionid.*\),execute,.*/\1,commit,/' own.csv >forged.csv

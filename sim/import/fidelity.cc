@@ -51,13 +51,15 @@ struct Side {
 };
 
 std::string compare_backend(const Side& given, const Side& played, Imported::Rows range,
-                            const Imported& imported, uint64_t& wait_count) {
+                            const Imported& imported, Fidelity& fidelity) {
   auto twin = played.backend.rows.begin();
   const auto end = played.backend.rows.end();
-  for (const Row& wait :
-       std::span(given.backend.rows).subspan(range.first, range.end - range.first)) {
+  const std::span<const Row> rows = given.backend.rows;
+  fidelity.left_out_count += std::ranges::count_if(rows.first(range.first), &Row::is_wait) +
+                             std::ranges::count_if(rows.subspan(range.end), &Row::is_wait);
+  for (const Row& wait : rows.subspan(range.first, range.end - range.first)) {
     if (!wait.is_wait()) continue;
-    ++wait_count;
+    ++fidelity.wait_count;
     const std::string label = imported.scenario.events.label_of(imported.events[wait.name]);
     const int64_t duration_ns = std::min(wait.value, kDurationNsMax);
     const auto is_same = [&](const Row& it) {
@@ -75,10 +77,12 @@ std::string compare_backend(const Side& given, const Side& played, Imported::Row
     if (twin == end || !is_same(*twin)) return difference("is not played in its place");
     const Row& again = *twin++;
     const Account& account = given.book.of(given.backend, wait);
-    if (account.bucket == Bucket::kUnattributed) continue;
-    const bool has_scope = wait.scope != Scope::kNone && wait.scope != Scope::kWorker;
+    const bool has_owner = account.bucket != Bucket::kUnattributed;
     // The exact rule learns an id as a message ends, which the trace may stop short of.
     const bool has_id = account.query_id || account.bucket != Bucket::kStatement;
+    if (!has_owner || !has_id) ++fidelity.ownerless_count;
+    if (!has_owner) continue;
+    const bool has_scope = wait.scope != Scope::kNone && wait.scope != Scope::kWorker;
     const auto describe = [&](const Side& side, const Row& row) {
       const std::string owner = owner_of(side.book.of(side.backend, row), has_id, has_scope);
       return has_scope ? absl::StrCat(owner, " in scope ", context_of(side.backend, row)) : owner;
@@ -114,7 +118,7 @@ Fidelity compare_with_original(const Imported& imported, const Trace& original, 
     std::string difference =
         compare_backend({original, original.backends[slot], given},
                         {recording.trace, recording.trace.backends.at(index), played},
-                        imported.played[slot], imported, fidelity.wait_count);
+                        imported.played[slot], imported, fidelity);
     if (!difference.empty()) fidelity.differences.push_back(std::move(difference));
   }
   return fidelity;

@@ -24,7 +24,9 @@ Imported import_trace(const Trace& trace);
 std::string print_imported(const Imported& imported, const Trace& trace);
 
 struct Fidelity {
-  uint64_t wait_count = 0;
+  uint64_t wait_count = 0;               // Those that were compared.
+  uint64_t ownerless_count = 0;          // Of those, the ones with no owner or query id to compare.
+  uint64_t left_out_count = 0;           // The trace's other waits.
   std::vector<std::string> differences;  // The first in each backend that has one.
 };
 
